@@ -1,0 +1,76 @@
+"""A pooled convolution of one-channel signals that never builds the unpooled output.
+
+That output would be the network's largest array, and its memory traffic a large cost on CPU. Here
+the signals are cut into tiles, each holding the samples that one pool depends on: `tiles` is
+(pool + kernel - 1, pools) and `weights` is (kernel, filters).
+"""
+
+import functools
+import operator
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from jaxda.models.pooling import first_maximum
+
+
+def conv_pool(padded: Array, weights: Array, pool: int) -> tuple[Array, Array, Array]:
+    """As `convolution.conv_pool`, for padded signals of shape (batch, length + kernel - 1)."""
+    batch, length = len(padded), padded.shape[1] - len(weights) + 1
+    starts = range(pool + len(weights) - 1)
+    tiles = jnp.stack([padded[:, i : i + length - pool + 1 : pool].ravel() for i in starts])
+    return _pooled(tiles, weights).reshape(batch, length // pool, -1), *_moments(tiles, weights)
+
+
+def _moments(tiles: Array, weights: Array) -> tuple[Array, Array]:
+    """The output is linear in the patches, so its moments follow from theirs: w·m and w·Cw."""
+    kernel = len(weights)
+    offset = tiles.mean()  # Taken out first, so that the covariance does not cancel.
+    centred = tiles - offset
+    second = centred @ centred.T / tiles.shape[1]
+    taps = jnp.arange(len(tiles) - kernel + 1)[:, None] + jnp.arange(kernel)
+    mean = centred.mean(1)[taps].mean(0)
+    covariance = second[taps[:, :, None], taps[:, None, :]].mean(0) - jnp.outer(mean, mean)
+    return (mean + offset) @ weights, jnp.maximum(jnp.sum(weights * (covariance @ weights), 0), 0)
+
+
+def _forward(tiles: Array, weights: Array) -> tuple[Array, tuple[Array, Array, Array]]:
+    def output(place: int) -> Array:
+        products = (tiles[place + tap, :, None] * w for tap, w in enumerate(weights))
+        return functools.reduce(operator.add, products)
+
+    def compute() -> tuple[Array, Array]:
+        return first_maximum([output(place) for place in range(len(tiles) - len(weights) + 1)])
+
+    def invalid() -> tuple[Array, Array]:
+        shape = tiles.shape[1], weights.shape[1]
+        return jnp.full(shape, jnp.nan, jnp.result_type(tiles, weights)), jnp.zeros(shape, "int32")
+
+    # XLA would compute this layer again inside every operation that reads it. On CPU it fuses
+    # through `optimization_barrier`, but not through a branch.
+    pooled, winners = jax.lax.cond(jnp.isnan(tiles[:, 0]).all(), invalid, compute)
+    return pooled, (tiles, weights, winners)
+
+
+def _backward(saved: tuple[Array, Array, Array], gradient: Array) -> tuple[Array, Array]:
+    tiles, weights, winners = saved
+    kernel = len(weights)
+    places = range(len(tiles) - kernel + 1)
+
+    def under_winners(tap: int) -> Array:
+        samples = tiles[tap, :, None]
+        for place in places[1:]:
+            samples = jnp.where(winners == place, tiles[place + tap, :, None], samples)
+        return samples
+
+    by_weights = jnp.stack([(under_winners(tap) * gradient).sum(0) for tap in range(kernel)])
+    by_tiles = jnp.zeros_like(tiles)  # Dropped by the compiler unless someone asks for it.
+    for place in places:
+        won = jnp.where(winners == place, gradient, 0)
+        by_tiles = by_tiles.at[place : place + kernel].add(weights @ won.T)
+    return by_tiles, by_weights
+
+
+_pooled = jax.custom_vjp(lambda tiles, weights: _forward(tiles, weights)[0])
+_pooled.defvjp(_forward, _backward)
