@@ -1,0 +1,1 @@
+"""Recordings, tasks, front ends and the simulator."""

@@ -1,0 +1,153 @@
+"""FEMTO-ST's PRONOSTIA bearings (Nectoux et al., IEEE PHM 2012): 17 lives at three conditions."""
+
+import os
+import re
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
+
+from jaxda import files
+from jaxda.data import cache, download
+from jaxda.data.recordings import Dataset, life_table, pick_snapshots
+from jaxda.errors import UserError
+
+ARCHIVE = download.Archive(
+    "https://phm-datasets.s3.amazonaws.com/NASA/10.+FEMTO+Bearing.zip",
+    "e21bb22bd8d54fd18ebe98b4b4e094c0c40469bda19811a2a642d5cc84ebd81f",
+)
+SAMPLES, SAMPLE_RATE, INTERVAL = 2560, 25_600, 10.0
+RPM = {"1": 1800, "2": 1650, "3": 1500}
+# The archive also holds truncated lives under the same names: only these counts tell them apart.
+SNAPSHOTS = {
+    f"Bearing{condition}_{number}": count
+    for condition, counts in {
+        1: (2803, 871, 2375, 1428, 2463, 2448, 2259),
+        2: (911, 797, 1955, 751, 2311, 701, 230),
+        3: (515, 1637, 434),
+    }.items()
+    for number, count in enumerate(counts, 1)
+}
+TEST_UNITS = ("Bearing1_7", "Bearing2_6", "Bearing3_3")
+
+Copies = dict[str, dict[str, list[int]]]  # Bearing, folder, the numbers of its snapshots.
+
+
+def dataset() -> Dataset:
+    tables = []
+    for unit, count in SNAPSHOTS.items():
+        domain, number = unit.removeprefix("Bearing").split("_")
+        split = "train" if number in ("1", "2") else "test" if unit in TEST_UNITS else "extra"
+        columns = {"domain": domain, "split": split, "sample_rate": SAMPLE_RATE, "rpm": RPM[domain]}
+        tables.append(life_table(unit, _paths(unit, count), INTERVAL, **columns))
+    return Dataset(pd.concat(tables, ignore_index=True), _read)
+
+
+def _paths(folder: str, count: int) -> list[str]:
+    return [f"{folder}/acc_{number:05d}.csv" for number in range(1, count + 1)]
+
+
+def _read(rows: pd.DataFrame) -> list[np.ndarray]:
+    lives = {}
+    for unit, folder in _locate(list(rows["unit"].unique())).items():
+        paths = _paths(folder, SNAPSHOTS[unit])
+        lives[unit] = cache.cached(paths, "phm2012 horizontal", partial(_parse_life, paths))
+    return pick_snapshots(rows, lives)
+
+
+def _locate(units: list[str]) -> dict[str, str]:
+    """The folder of each bearing's full life, fetching the data set if a bearing is absent."""
+    root = files.data_root()
+    home = root / "phm2012"
+    copies = _find_copies(home)
+    if not all(_full_life(unit, copies) for unit in units):
+        copies = _find_copies(root)
+    absent = [unit for unit in units if unit not in copies]
+    if absent and not (home / "published").exists():
+        _fetch(absent, home)
+        copies = _find_copies(root)
+    folders = {unit: _full_life(unit, copies) for unit in units}
+    faults = [_describe(unit, copies) for unit, folder in folders.items() if not folder]
+    if faults:
+        raise UserError(
+            "\n".join(["PHM2012 lacks a whole life for:", *faults, ""])
+            + f"Put the Learning_set and Full_Test_Set folders under {home}, "
+            "or move that folder away to have the data set downloaded."
+        )
+    return folders
+
+
+def _find_copies(root: Path) -> Copies:
+    copies: Copies = defaultdict(dict)
+    seen = set()
+    for folder, children, names in os.walk(root, followlinks=True):
+        real = os.path.realpath(folder)
+        # Hidden folders may be half-unpacked downloads, and links may form a loop.
+        children[:] = [] if real in seen else sorted(c for c in children if not c.startswith("."))
+        seen.add(real)
+        if (unit := Path(folder).name) in SNAPSHOTS:
+            matches = (re.fullmatch(r"acc_(\d{5})\.csv", name) for name in names)
+            if numbers := sorted(int(match[1]) for match in matches if match):
+                copies[unit][folder] = numbers
+    return dict(copies)
+
+
+def _full_life(unit: str, copies: Copies) -> str:
+    whole = list(range(1, SNAPSHOTS[unit] + 1))
+    return next((at for at, numbers in copies.get(unit, {}).items() if numbers == whole), "")
+
+
+def _describe(unit: str, copies: Copies) -> str:
+    found = []
+    for folder, numbers in copies.get(unit, {}).items():
+        gaps = sorted(set(range(1, numbers[-1])) - set(numbers))
+        gap = f", with a gap at acc_{gaps[0]:05d}.csv" if gaps else ""
+        found.append(f"{folder} has {len(numbers)}{gap}")
+    return f"  {unit}, of {SNAPSHOTS[unit]} snapshots: {'; '.join(found) or 'not found'}"
+
+
+def _fetch(absent: list[str], home: Path) -> None:
+    try:
+        if placed := sorted(home.glob("*FEMTO*.zip")):
+            download.unpack(placed[0], home / "published")
+        else:
+            download.download(ARCHIVE, home / "published")
+    except (UserError, OSError) as error:
+        raise UserError(
+            f"PHM2012 is missing ({', '.join(absent)}). {error}\n"
+            f"Put the published FEMTO zip file, or its unpacked folders, in {home} "
+            "(JAXDA_DATA sets the data root).\n"
+            "To try jaxda on simulated data instead: "
+            "python -m jaxda.main --config configs/mcd_oc_phm.py:demo"
+        ) from error
+
+
+def _parse_life(paths: list[str]) -> np.ndarray:
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return np.stack(list(pool.map(_parse_snapshot, paths)))
+
+
+def _parse_snapshot(path: str) -> np.ndarray:
+    """The horizontal acceleration: the fifth of six columns. One bearing has them set off by ;."""
+    text = Path(path).read_bytes()
+    try:
+        table = csv.read_csv(
+            pa.BufferReader(text),
+            csv.ReadOptions(autogenerate_column_names=True, use_threads=False),
+            csv.ParseOptions(delimiter=";" if b";" in text else ","),
+            csv.ConvertOptions(include_columns=["f4"], column_types={"f4": pa.float32()}),
+        )
+    except pa.ArrowException as error:
+        raise UserError(f"{path} is not as published ({error}). Restore that file.") from error
+    signal = table["f4"].to_numpy()
+    if len(signal) != SAMPLES or not np.isfinite(signal).all():
+        raise UserError(
+            f"{path} has {np.isfinite(signal).sum()} valid samples in {len(signal)} rows, "
+            f"where the published file has {SAMPLES}. Restore that file."
+        )
+    return signal

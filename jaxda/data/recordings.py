@@ -1,0 +1,39 @@
+"""A data set is a table with one row per recording, and a way to read those rows' signals."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """`table` has `path`, `domain` and `sample_rate`; lives also have `unit`, `time` and `failed`.
+
+    The table costs no file access, so a task is checked before anything is read or downloaded.
+    """
+
+    table: pd.DataFrame
+    read: Callable[[pd.DataFrame], list[np.ndarray]]
+    simulated: bool = False
+
+
+def life_table(unit: str, paths: list[str], interval: float, **columns: object) -> pd.DataFrame:
+    """The rows of a unit recorded every `interval` seconds until it failed.
+
+    `snapshot` counts its recordings from 0.
+    """
+    snapshot = np.arange(len(paths))
+    life = {"path": paths, "unit": unit, "snapshot": snapshot, "time": interval * snapshot}
+    return pd.DataFrame(life | {"failed": True} | columns)
+
+
+def pick_snapshots(rows: pd.DataFrame, lives: dict[str, np.ndarray]) -> list[np.ndarray]:
+    return [lives[unit][i] for unit, i in zip(rows["unit"], rows["snapshot"], strict=True)]
+
+
+def remaining_life(table: pd.DataFrame) -> pd.Series:
+    """Each row's share of life left, 1 - t / T. NaN where the unit has not failed."""
+    end = table.groupby("unit")["time"].transform("max")
+    return (1 - table["time"] / end).where(table["failed"])

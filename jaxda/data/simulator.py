@@ -1,0 +1,104 @@
+"""The vibration of a rolling bearing, from its geometry, speed, load and wear.
+
+Each ball that meets a defect gives an impulse. Impulses and the rolling noise of rough surfaces
+ring the housing's resonances, and a sensor adds the shaft's harmonics and its own noise.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+Fault = Literal["inner", "outer", "ball"]
+
+REFERENCE_RPM, REFERENCE_LOAD = 1800.0, 4000.0
+SLIP = 0.01  # Deviation of the time between impulses, as a share of it.
+SENSOR_NOISE = 0.05  # g
+# Frequency in Hz at the reference load, damping ratio, gain.
+RESONANCES = ((1100.0, 0.06, 0.7), (3400.0, 0.04, 1.0), (6200.0, 0.03, 0.8), (9800.0, 0.03, 0.4))
+
+
+@dataclass(frozen=True)
+class Bearing:
+    balls: int = 13
+    ball_diameter: float = 3.5
+    pitch_diameter: float = 25.6
+
+    def orders(self) -> dict[str, float]:
+        """Impulses per turn of the shaft for each fault, and the cage's turns."""
+        ratio = self.ball_diameter / self.pitch_diameter
+        cage = (1 - ratio) / 2
+        return {
+            "inner": self.balls * (1 - cage),
+            "outer": self.balls * cage,
+            "ball": (1 - ratio**2) / ratio,  # It strikes both races in one spin.
+            "cage": cage,
+        }
+
+
+@dataclass(frozen=True)
+class Machine:
+    """A bearing at an operating condition. `load` is radial, in newtons."""
+
+    rpm: float
+    load: float
+    bearing: Bearing = Bearing()
+
+
+def wear(rng: np.random.Generator, snapshots: int) -> tuple[np.ndarray, np.ndarray]:
+    """Surface roughness and spall size over a life. The spall reaches 1 at failure.
+
+    Roughness grows with the distance rolled. A spall opens at a random age, and then grows in
+    proportion to its size (Paris's law with exponent 2).
+    """
+    age = np.linspace(0, 1, snapshots)
+    onset = rng.uniform(0.45, 0.75)
+    growth = np.maximum(age - onset, 0) / (1 - onset)
+    return 1 + rng.uniform(0.9, 1.1) * age, np.expm1(3 * growth) / np.expm1(3)
+
+
+def vibration(
+    rng: np.random.Generator,
+    machine: Machine,
+    fault: Fault,
+    roughness: np.ndarray,
+    spall: np.ndarray,
+    samples: int,
+    rate: float,
+) -> np.ndarray:
+    """Acceleration in g: one snapshot of `samples` for each value of `roughness` and `spall`."""
+    shape = len(spall), samples
+    speed, load = machine.rpm / REFERENCE_RPM, machine.load / REFERENCE_LOAD
+    force = 0.6 * roughness[:, None] * rng.standard_normal(shape)
+    force += 40 * spall[:, None] * _impulses(rng, machine, fault, shape, rate)
+    # Hertzian contacts stiffen with the cube root of the load, which raises the resonances.
+    response = _response(np.fft.rfftfreq(samples, 1 / rate) / load ** (1 / 6))
+    ringing = speed**1.5 * load**0.4 * np.fft.irfft(np.fft.rfft(force) * response, samples)
+    turns = machine.rpm / 60 * np.arange(samples) / rate + rng.random((len(spall), 1))
+    shaft = sum(0.1 * speed**2 / k * np.sin(2 * np.pi * k * turns) for k in (1, 2, 3))
+    return (ringing + shaft + SENSOR_NOISE * rng.standard_normal(shape)).astype(np.float32)
+
+
+def _impulses(
+    rng: np.random.Generator, machine: Machine, fault: Fault, shape: tuple[int, int], rate: float
+) -> np.ndarray:
+    snapshots, samples = shape
+    orders, samples_per_turn = machine.bearing.orders(), rate * 60 / machine.rpm
+    count = int(1.1 * orders[fault] * samples / samples_per_turn) + 2
+    gaps = 1 + SLIP * rng.standard_normal((snapshots, count))
+    turns = (gaps.cumsum(1) - 1 - rng.random((snapshots, 1))) / orders[fault]
+    # A defect that moves passes in and out of the loaded zone: with the shaft, or with the cage.
+    passes = {"outer": 0.0, "inner": 1.0, "ball": orders["cage"]}[fault]
+    phase = passes * (turns + rng.uniform(0, 100, (snapshots, 1)))
+    strength = 0.6 + 0.4 * np.cos(2 * np.pi * phase)
+    at = np.round(turns * samples_per_turn).astype(int)
+    inside = (at >= 0) & (at < samples)
+    train = np.zeros(shape)
+    train[np.nonzero(inside)[0], at[inside]] = strength[inside]
+    return train
+
+
+def _response(frequencies: np.ndarray) -> np.ndarray:
+    natural, damping, gain = np.array(RESONANCES).T[:, :, None]
+    ratio = frequencies / natural
+    return np.sum(gain * 2j * damping * ratio / (1 - ratio**2 + 2j * damping * ratio), 0)
