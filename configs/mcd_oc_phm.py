@@ -1,0 +1,28 @@
+"""MCD_OC (Han et al., 2024): remaining life across the operating conditions of PHM2012.
+
+    python -m jaxda.main --config configs/mcd_oc_phm.py          # the paper's settings
+    python -m jaxda.main --config configs/mcd_oc_phm.py:small    # a narrow network, for a CPU
+    python -m jaxda.main --config configs/mcd_oc_phm.py:demo     # simulated data, no download
+
+The task is C32, the cheapest of the six; the paper's MAE on it is 0.202.
+"""
+
+from jaxda.config import Config, defaults, override, with_preset
+
+PAPER = {"method": "mcd_oc", "data.name": "phm2012", "source": "3", "target": "2"}
+SMALL = {
+    "model.filters": (8, 16, 32),
+    "model.hidden": 128,
+    "train.epochs": 12,
+    "train.steps_per_epoch": 100,
+}
+DEMO = SMALL | {
+    "data.name": "simulated",
+    "compare": True,
+    "train.epochs": 8,
+    "train.steps_per_epoch": 50,
+}
+
+
+def get_config(preset: str = "") -> Config:
+    return with_preset(override(defaults(), PAPER), preset, small=SMALL, demo=DEMO)

@@ -1,0 +1,1 @@
+"""Metrics, reference rows, model selection, tables and figures."""

@@ -1,0 +1,62 @@
+"""Rules that rank models without target labels. Every score is a cost: lower is better."""
+
+import numpy as np
+
+from jaxda.errors import UserError, unknown
+
+ORACLE = "oracle"
+NEEDS_PROBABILITIES = ("information", "neighbourhood_density")
+NEEDS_VALIDATION = ("source_validation", "importance_weighted")
+RULES = (*NEEDS_VALIDATION, *NEEDS_PROBABILITIES, ORACLE)
+
+MAX_NEIGHBOURS = 4096  # Neighbourhood density needs memory of n².
+
+
+def check_rule(rule: str, regression: bool) -> None:
+    if rule not in RULES:
+        raise unknown("selection rule", rule, RULES)
+    if regression and rule in NEEDS_PROBABILITIES:
+        raise UserError(
+            f"The rule {rule} needs class probabilities, and these runs predict remaining life. "
+            f"Valid choices: {', '.join((*NEEDS_VALIDATION, ORACLE))}."
+        )
+
+
+def validation_scores(errors: np.ndarray, importance: np.ndarray) -> dict[str, float]:
+    """From the error on each held-out source window (Sugiyama et al., 2007, for the weighting)."""
+    return {
+        "source_validation": float(errors.mean()),
+        "importance_weighted": float(np.average(errors, weights=importance)),
+    }
+
+
+def importance_weights(source: np.ndarray, target: np.ndarray, held_out: np.ndarray) -> np.ndarray:
+    """p_target / p_source at the held-out rows, from a logistic domain classifier. The mean is 1."""
+    from scipy.special import softmax
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    # Domains are often separable, and without a firm penalty one row would take all the weight.
+    rows = len(source) + len(target)
+    model = make_pipeline(StandardScaler(), LogisticRegression(C=10 / rows))
+    model.fit(np.concatenate([source, target]), np.arange(rows) >= len(source))
+    return len(held_out) * softmax(model.decision_function(held_out).astype(np.float64))
+
+
+def probability_scores(probabilities: np.ndarray) -> dict[str, float]:
+    """From a classifier's probabilities on the unlabelled target.
+
+    information: minus the mutual information between input and class (Shi and Sha, 2012).
+    neighbourhood_density: minus the mean entropy of each row's softmax over its cosine similarity
+    to the other rows, at temperature 0.05 (Saito et al., 2021).
+    """
+    from scipy.special import entr, softmax
+
+    information = entr(probabilities.mean(0)).sum() - entr(probabilities).sum(1).mean()
+    sample = probabilities[:: -(-len(probabilities) // MAX_NEIGHBOURS)]
+    unit = sample / np.linalg.norm(sample, axis=1, keepdims=True)
+    similarity = unit @ unit.T / 0.05
+    np.fill_diagonal(similarity, -np.inf)
+    density = entr(softmax(similarity, axis=1)).sum(1).mean()
+    return {"information": -float(information), "neighbourhood_density": -float(density)}

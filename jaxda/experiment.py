@@ -1,0 +1,82 @@
+"""Wire data, method, training and scoring together."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from jaxda.config import Config, check_values, override
+from jaxda.problem import Problem, open_task, prepare
+from jaxda.progress import Progress, say
+from jaxda.recipe import make_recipe, traced_settings
+from jaxda.recorder import Recorder
+from jaxda.results import write_results
+from jaxda.run_folder import RunFolder, folder_name, identify
+from jaxda.training import checkpoints, driver
+from jaxda.training.batches import Schedule
+from jaxda.training.block import Member
+
+
+def check(config: Config) -> None:
+    """Raises `UserError` for a bad setting, without reading any data."""
+    check_values(config)
+    make_recipe(config)
+    open_task(config)
+
+
+def run(config: Config, workdir: Path | str | None = None) -> tuple[dict[str, Any], Path]:
+    """Trains the seeds that the folder lacks. Returns what results.json holds, and the folder."""
+    check(config)
+    problem = prepare(config)
+    folder = open_folder(config, problem, workdir)
+    with ExitStack() as claims:
+        claims.enter_context(folder.claim())
+        baseline = None
+        if config.compare and config.method != "source_only":
+            plain = override(config, {"method": "source_only", "compare": False})
+            baseline = open_folder(plain, problem, folder.path / "source_only")
+            claims.enter_context(baseline.claim())
+            train_together(problem, [baseline])
+            write_results(baseline, problem)
+        train_together(problem, [folder])
+        return write_results(folder, problem, baseline), folder.path
+
+
+def open_folder(config: Config, problem: Problem, workdir: Path | str | None) -> RunFolder:
+    identity = identify(config, problem.description["fingerprint"])
+    path = Path(workdir) if workdir else Path("runs", folder_name(config, identity))
+    return RunFolder(path, config, identity)
+
+
+def train_together(problem: Problem, folders: Sequence[RunFolder]) -> None:
+    """The pending seeds of claimed folders whose configs differ only in traced settings."""
+    runs, owners, done = [], {}, 0
+    for folder in folders:
+        seeds = folder.pending_seeds()
+        steps = {seed: checkpoints.latest_step(folder.checkpoints(seed)) for seed in seeds}
+        if seeds:
+            folder.rewind_log(steps)
+        done += sum(steps.values())
+        settings = traced_settings(folder.config)
+        runs += [driver.Run(Member(seed, settings), folder.checkpoints(seed)) for seed in seeds]
+        owners |= {folder.checkpoints(seed): folder for seed in seeds}
+    if not runs:
+        return
+
+    config, counts = folders[0].config, problem.description["windows"]
+    one_pass = -(-counts["source"] // config.train.batch_size)
+    schedule = Schedule(
+        config.train.epochs, config.train.steps_per_epoch or one_pass, config.train.batch_size
+    )
+    total = len(runs) * schedule.steps
+    say(
+        f"{config.method} on {config.data.name}, {config.source} to {config.target}: "
+        f"{counts['source']} source and {counts['target']} target windows, "
+        f"{len(runs)} x {schedule.steps} steps" + (f", resuming after {done}" if done else "")
+    )
+    options = driver.Options(
+        config.runtime.checkpoint_seconds, config.monitor, config.runtime.data_parallel
+    )
+    with Progress(config.method, schedule.epochs, total, done) as progress:
+        recorder = Recorder(problem, owners, progress)
+        driver.train(make_recipe(config), schedule, problem.training, runs, options, recorder)

@@ -1,0 +1,151 @@
+"""A run's folder: whose it is, who may write to it, and the record of each seed."""
+
+import functools
+import hashlib
+import json
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from jaxda import files
+from jaxda.config import Config, flatten
+from jaxda.errors import UserError
+
+FORMAT_VERSION = 1
+
+
+def defining_settings(config: Config) -> dict[str, Any]:
+    """The settings that can change a seed's result, as JSON stores them."""
+    settings = {
+        name: value
+        for name, value in flatten(config)
+        if name not in ("num_seeds", "compare") and not name.startswith("runtime.")
+    }
+    return json.loads(json.dumps(settings))
+
+
+def identify(config: Config, fingerprint: str) -> dict[str, Any]:
+    return {
+        "format_version": FORMAT_VERSION,
+        "settings": defining_settings(config),
+        "data": fingerprint,
+        "code": source_hash(),
+    }
+
+
+@functools.cache
+def source_hash() -> str:
+    package = Path(__file__).parent
+    # Shipped configs and launch files count through the settings that they give.
+    paths = [p for p in package.rglob("*.py") if p.parent.name not in ("configs", "launch")]
+    return short_hash(sorted(path.read_text(encoding="utf-8") for path in paths), 16)
+
+
+def short_hash(value: Any, length: int = 8) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:length]
+
+
+def folder_name(config: Config, content: Any) -> str:
+    """Readable, and distinct for each `content`."""
+    name = f"{config.method}_{config.data.name}_{config.source}-to-{config.target}"
+    return re.sub(r"[^\w-]+", "+", name)[:100] + "_" + short_hash(content)
+
+
+@contextmanager
+def exclusive(folder: Path) -> Iterator[None]:
+    """The operating system drops the lock when its holder dies, so none is ever stale."""
+    lock = filelock.FileLock(folder / ".lock", blocking=False)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise UserError(
+            f"Another process is using {folder}. Wait for it, or choose another --workdir."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def require_empty(folder: Path, kind: str) -> None:
+    if folder.is_file() or any(folder.glob("[!.]*")):
+        raise UserError(f"{folder} is not empty and is not a {kind}. Choose another --workdir.")
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+    config: Config
+    identity: Mapping[str, Any]
+
+    @contextmanager
+    def claim(self) -> Iterator[None]:
+        """Refuses a folder that is another experiment's or in use, before anything is written."""
+        self._check()
+        self.path.mkdir(parents=True, exist_ok=True)
+        with exclusive(self.path):
+            self._check()  # Another process may have come and gone.
+            files.update_json(self.path / "identity.json", self.identity)
+            files.update_json(self.path / "config.json", self.config.to_dict())
+            yield
+
+    def _check(self) -> None:
+        if not (self.path / "identity.json").exists():
+            return require_empty(self.path, "jaxda run")
+        stored = files.read_json(self.path / "identity.json")
+        if stored == self.identity:
+            return None
+        old, new = stored.get("settings", {}), self.identity["settings"]
+        differences = [
+            f"{name} is {old.get(name)!r} there and {new.get(name)!r} here"
+            for name in new | old
+            if old.get(name) != new.get(name)
+        ]
+        cause = "the data has changed" if stored.get("data") != self.identity["data"] else ""
+        reason = "; ".join(differences) or cause or "it was trained by other jaxda code"
+        raise UserError(
+            f"{self.path} holds a different experiment: {reason}. Choose another --workdir."
+        )
+
+    def checkpoints(self, seed: int) -> Path:
+        return self.path / "checkpoints" / f"seed_{seed}"
+
+    def pending_seeds(self) -> list[int]:
+        return pending_seeds(self.path, self.config)
+
+    def write_seed(self, record: Mapping[str, Any]) -> None:
+        files.write_json(self.path / "seeds" / f"{record['seed']}.json", record, indent=None)
+
+    def read_seeds(self) -> Iterator[dict[str, Any]]:
+        for seed in sorted(finished_seeds(self.path)):
+            yield files.read_json(self.path / "seeds" / f"{seed}.json")
+
+    def log(self, line: Mapping[str, Any]) -> None:
+        with (self.path / "metrics.jsonl").open("a", encoding="utf-8") as log:
+            log.write(json.dumps(line) + "\n")
+
+    def rewind_log(self, steps: Mapping[int, int]) -> None:
+        """Drops what a killed process logged beyond each seed's checkpoint: it will come again."""
+        path = self.path / "metrics.jsonl"
+        *whole, _torn = path.read_text(encoding="utf-8").split("\n") if path.exists() else [""]
+        kept = [
+            text + "\n"
+            for text, line in zip(whole, map(json.loads, whole), strict=True)
+            if line["step"] <= steps.get(line["seed"], line["step"])
+        ]
+        files.write_text(path, "".join(kept))
+
+
+def finished_seeds(folder: Path) -> set[int]:
+    """Those that reached the last epoch or diverged."""
+    return {int(path.stem) for path in folder.glob("seeds/*.json") if path.stem.isdecimal()}
+
+
+def pending_seeds(folder: Path, config: Config) -> list[int]:
+    wanted = range(config.seed, config.seed + config.num_seeds)
+    return sorted(set(wanted) - finished_seeds(folder))

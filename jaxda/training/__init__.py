@@ -1,0 +1,1 @@
+"""The one training loop, its spread over seeds and devices, and checkpoints."""

@@ -1,0 +1,52 @@
+"""Which windows each step sees. The order follows from the seed and the epoch alone."""
+
+from typing import NamedTuple, Protocol
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from jaxda.methods import Batch
+
+
+class Windows(Protocol):
+    def __len__(self) -> int: ...
+
+    def take(self, rows: Array) -> Array: ...
+
+
+class TrainingData(NamedTuple):
+    """All that training may see. It stays on the device, and batches are gathered there."""
+
+    source: Windows
+    labels: Array
+    target: Windows
+
+    def batch(self, rows: Array) -> Batch:
+        """`rows` is (2, batch size): of the source, then of the target."""
+        return Batch(self.source.take(rows[0]), self.labels[rows[0]], self.target.take(rows[1]))
+
+    def whole(self) -> Batch:
+        source, target = (x.take(jnp.arange(len(x))) for x in (self.source, self.target))
+        return Batch(source, self.labels, target)
+
+
+class Schedule(NamedTuple):
+    epochs: int
+    steps_per_epoch: int
+    batch_size: int
+
+    @property
+    def steps(self) -> int:
+        return self.epochs * self.steps_per_epoch
+
+
+def epoch_rows(data: TrainingData, schedule: Schedule, seed: int, epoch: int) -> np.ndarray:
+    """(steps, 2, batch size). A domain that runs out is shuffled again, so all batches are full."""
+    needed = schedule.steps_per_epoch * schedule.batch_size
+    rows = []
+    for domain, count in enumerate((len(data.source), len(data.target))):
+        rng = np.random.default_rng([seed, epoch, domain])
+        passes = [rng.permutation(count) for _ in range(-(-needed // count))]
+        rows.append(np.concatenate(passes)[:needed].reshape(-1, schedule.batch_size))
+    return np.stack(rows, 1).astype(np.int32)

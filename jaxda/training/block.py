@@ -1,0 +1,132 @@
+"""A block: runs that differ only in seed and traced settings, stepped together by one program."""
+
+import functools
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxda.training import loop
+from jaxda.training.batches import Schedule, TrainingData, Windows, epoch_rows
+from jaxda.training.devices import Placement, spread
+from jaxda.training.loop import Carry, Recipe, Span
+
+
+class Member(NamedTuple):
+    seed: int
+    settings: Mapping[str, float]
+
+
+class Failure(NamedTuple):
+    """The step at which a run diverged, and the loss terms that showed it."""
+
+    step: int
+    terms: list[str]
+
+
+class _Programs(NamedTuple):
+    start: Any
+    advance: Any
+    predict: Any
+
+
+@functools.lru_cache(16)
+def _programs(recipe: Recipe, placement: Placement) -> _Programs:
+    def start(_: None, member: Any, data: TrainingData) -> Carry:
+        return loop.start(recipe(member.settings), member.seed, data)
+
+    def advance(carry: Carry, own: Any, shared: Any) -> Carry:
+        (member, rows, busy), (data, span) = own, shared
+        method = recipe(member.settings)
+        if placement.data_parallel:
+            # The compiler splits the work by rows, and keeps every statistic that of the whole batch.
+            step = method.step
+            split = functools.partial(jax.lax.with_sharding_constraint, shardings=placement.split)
+            method = method._replace(
+                step=lambda state, batch, *rest: step(state, split(batch), *rest)
+            )
+        if placement.per_device == 1:  # An idle core is one that the other runs can use.
+            span = span._replace(stop=jnp.where(busy, span.stop, span.start))
+        return loop.advance(method, member.seed, carry, data, rows, span)
+
+    def predict(carry: Carry, member: Any, windows: Windows) -> jax.Array:
+        return loop.predict(recipe(member.settings), carry.state, windows)
+
+    return _Programs(
+        spread(start, placement),
+        spread(advance, placement, donate=True),
+        spread(predict, placement),
+    )
+
+
+class Block:
+    """Holds the members' carries on the devices. Spare places repeat the last member."""
+
+    def __init__(
+        self,
+        recipe: Recipe,
+        schedule: Schedule,
+        data: TrainingData,
+        placement: Placement,
+        members: Sequence[Member],
+    ) -> None:
+        self.schedule, self.members, self.step = schedule, members, 0
+        self._programs, self._placement = _programs(recipe, placement), placement
+        self._data = jax.device_put(data, placement.shared)
+        self._traced = jax.device_put(self._stack(members), placement.by_run)
+        self._carry = self._programs.start(None, self._traced, self._data)
+
+    def load(self, step: int, carries: Sequence[Carry]) -> None:
+        self.step = step
+        self._carry = jax.device_put(self._stack(carries), self._placement.by_run)
+
+    def carries(self) -> list[Carry]:
+        return self._unstack(self._carry)
+
+    def advance(self, steps: int) -> None:
+        """By that many steps, or to the end of the epoch."""
+        carry, own, (data, span) = self._arguments(steps)
+        self._carry = jax.block_until_ready(self._programs.advance(carry, own, (data, span)))
+        self.step = int(span.stop)
+
+    def epoch_means(self) -> list[dict[str, float]]:
+        steps = self.schedule.steps_per_epoch
+        sums = self._unstack(self._carry.sums)
+        return [{name: float(total) / steps for name, total in run.items()} for run in sums]
+
+    def failures(self) -> list[Failure | None]:
+        def first(steps: dict[str, np.ndarray]) -> Failure | None:
+            step = min((int(step) for step in steps.values() if step), default=0)
+            return Failure(step, [name for name in steps if steps[name] == step]) if step else None
+
+        return [first(steps) for steps in self._unstack(self._carry.diverged)]
+
+    def predict(self, windows: Windows) -> list[np.ndarray]:
+        windows = jax.device_put(windows, self._placement.shared)
+        return self._unstack(self._programs.predict(self._carry, self._traced, windows))
+
+    def bytes_per_device(self) -> int:
+        """What a device needs to step this block, by the compiler's own account."""
+        memory = self._programs.advance.lower(*self._arguments(1)).compile().memory_analysis()
+        return memory.temp_size_in_bytes + memory.argument_size_in_bytes
+
+    def _arguments(self, steps: int) -> tuple[Carry, Any, Any]:
+        per_epoch = self.schedule.steps_per_epoch
+        epoch = self.step // per_epoch
+        stop = min(self.step + steps, (epoch + 1) * per_epoch)
+        span = Span(*np.array([self.step, stop, epoch * per_epoch, self.schedule.steps], np.int32))
+        rows = [epoch_rows(self._data, self.schedule, seed, epoch) for seed, _ in self.members]
+        busy = np.zeros(self._placement.runs, bool)
+        busy[: len(self.members)] = [failure is None for failure in self.failures()]
+        return self._carry, (self._traced, self._stack(rows), busy), (self._data, span)
+
+    def _stack(self, trees: Sequence[Any]) -> Any:
+        padded = [*trees, *[trees[-1]] * (self._placement.runs - len(trees))]
+        return jax.tree.map(lambda *leaves: np.stack(leaves), *padded)
+
+    def _unstack(self, tree: Any) -> list[Any]:
+        # A copy: a view would keep the buffer from being donated to the next span.
+        host = jax.tree.map(np.array, tree)
+        return [jax.tree.map(lambda x, i=i: x[i, ...], host) for i in range(len(self.members))]

@@ -1,0 +1,99 @@
+"""Carry runs to their last step: resume them, group them into blocks, and save on the way."""
+
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+import jax
+
+from jaxda.training import checkpoints, devices, interrupts
+from jaxda.training.batches import Schedule, TrainingData
+from jaxda.training.block import Block, Member
+from jaxda.training.devices import Placement
+from jaxda.training.loop import Recipe
+
+# The device runs about this long between two looks at signals and clocks.
+SPAN_SECONDS = 3.0
+
+
+class Run(NamedTuple):
+    member: Member
+    checkpoints: Path
+
+
+class Options(NamedTuple):
+    checkpoint_seconds: float = 60.0
+    keep_epochs: bool = False  # Save at the end of every epoch, and keep those checkpoints.
+    data_parallel: bool = False
+
+
+class Observer(Protocol):
+    """Hears of an epoch before it is saved, so after a crash it may hear of one again."""
+
+    def stepped(self, steps: int) -> None: ...
+
+    def epoch_ended(self, runs: Sequence[Run], block: Block) -> None: ...
+
+    def finished(self, runs: Sequence[Run], block: Block) -> None: ...
+
+
+def train(
+    recipe: Recipe,
+    schedule: Schedule,
+    data: TrainingData,
+    runs: Sequence[Run],
+    options: Options,
+    observer: Observer,
+) -> None:
+    """Holds one block at a time, so memory does not grow with the number of runs."""
+
+    def bytes_per_run(trial: Placement) -> int:
+        return Block(recipe, schedule, data, trial, [runs[0].member]).bytes_per_device()
+
+    if options.data_parallel:
+        placement = Placement(tuple(jax.local_devices()), data_parallel=True)
+    else:
+        placement = devices.place(len(runs), bytes_per_run)
+    data = jax.device_put(data, placement.shared)
+
+    by_step = defaultdict(list)
+    for run in runs:
+        by_step[checkpoints.latest_step(run.checkpoints)].append(run)
+    for step, level in sorted(by_step.items(), reverse=True):
+        for first in range(0, len(level), placement.runs):
+            group = level[first : first + placement.runs]
+            block = Block(recipe, schedule, data, placement, [run.member for run in group])
+            if step:
+                like = block.carries()[0]
+                block.load(step, [checkpoints.restore(r.checkpoints, step, like) for r in group])
+            _finish(block, group, options, observer)
+            del block  # Before the next one is allocated.
+
+
+def _finish(block: Block, runs: Sequence[Run], options: Options, observer: Observer) -> None:
+    schedule = block.schedule
+    keep_every = schedule.steps_per_epoch if options.keep_epochs else None
+    saved_at, span = time.monotonic(), 1
+    with interrupts.deferred() as signals:
+        while block.step < schedule.steps and not all(block.failures()):
+            before, began = block.step, time.monotonic()
+            block.advance(span)
+            now = time.monotonic()
+            span = max(1, int(SPAN_SECONDS * (block.step - before) / max(now - began, 1e-6)))
+            observer.stepped((block.step - before) * len(runs))
+
+            at_epoch_end = block.step % schedule.steps_per_epoch == 0
+            if at_epoch_end:
+                observer.epoch_ended(runs, block)
+            stopping = bool(signals)
+            due = now - saved_at >= options.checkpoint_seconds or block.step == schedule.steps
+            if stopping or due or (at_epoch_end and options.keep_epochs):
+                for run, carry in zip(runs, block.carries(), strict=True):
+                    checkpoints.save(run.checkpoints, block.step, carry, keep_every)
+                saved_at = time.monotonic()
+            if stopping:
+                return
+        observer.stepped((schedule.steps - block.step) * len(runs))
+        observer.finished(runs, block)
