@@ -9,7 +9,6 @@ import jax.numpy as jnp
 from jax import Array
 
 from jaxda.models import first_layer
-from jaxda.models.pooling import max_pool
 
 
 def conv(x: Array, weights: Array) -> Array:
@@ -18,12 +17,15 @@ def conv(x: Array, weights: Array) -> Array:
 
 def conv_pool(x: Array, weights: Array, pool: int) -> tuple[Array, Array, Array]:
     """The max-pooled convolution, with each filter's mean and variance before pooling."""
-    _, length, channels = x.shape
+    batch, length, channels = x.shape
     if channels == 1 and length % pool == 0 and jax.default_backend() == "cpu":
         padded = jnp.pad(x[..., 0], ((0, 0), _padding(len(weights))))
         return first_layer.conv_pool(padded, weights[:, 0], pool)
     y = conv(x, weights)
-    return max_pool(y, pool), y.mean((0, 1)), y.var((0, 1))
+    # Keep this a reduction. Given a maximum over slices, XLA on CPU (jax 0.10) writes the gradient
+    # over `y` while it still reads the slices, and the result is silently wrong.
+    pooled = y[:, : length - length % pool].reshape(batch, length // pool, pool, -1).max(2)
+    return pooled, y.mean((0, 1)), y.var((0, 1))
 
 
 def _padding(kernel: int) -> tuple[int, int]:

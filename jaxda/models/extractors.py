@@ -7,7 +7,7 @@ from jaxda.models.layers import GRU, ConvBlock
 
 
 class ConvGRU(nn.Module):
-    """MCD_OC's extractor: a CNN on each spectrum of (batch, history, bins), then a GRU over time."""
+    """MCD_OC's extractor: a CNN on each spectrum of (batch, history, bins), then a GRU."""
 
     filters: tuple[int, ...]
     kernels: tuple[int, ...]

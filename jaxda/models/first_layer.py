@@ -12,8 +12,6 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jaxda.models.pooling import first_maximum
-
 
 def conv_pool(padded: Array, weights: Array, pool: int) -> tuple[Array, Array, Array]:
     """As `convolution.conv_pool`, for padded signals of shape (batch, length + kernel - 1)."""
@@ -36,15 +34,21 @@ def _moments(tiles: Array, weights: Array) -> tuple[Array, Array]:
 
 
 def _forward(tiles: Array, weights: Array) -> tuple[Array, tuple[Array, Array, Array]]:
+    shape = tiles.shape[1], weights.shape[1]
+
     def output(place: int) -> Array:
         products = (tiles[place + tap, :, None] * w for tap, w in enumerate(weights))
         return functools.reduce(operator.add, products)
 
     def compute() -> tuple[Array, Array]:
-        return first_maximum([output(place) for place in range(len(tiles) - len(weights) + 1)])
+        best, winners = output(0), jnp.zeros(shape, "int32")
+        for place in range(1, len(tiles) - len(weights) + 1):
+            candidate = output(place)
+            winners = jnp.where(candidate > best, place, winners)
+            best = jnp.maximum(best, candidate)
+        return best, winners
 
     def invalid() -> tuple[Array, Array]:
-        shape = tiles.shape[1], weights.shape[1]
         return jnp.full(shape, jnp.nan, jnp.result_type(tiles, weights)), jnp.zeros(shape, "int32")
 
     # XLA would compute this layer again inside every operation that reads it. On CPU it fuses
