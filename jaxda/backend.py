@@ -9,11 +9,11 @@ def configure() -> None:
     """Call before JAX first computes. What the user has set stays."""
     import jax
 
-    if jax.config.jax_compilation_cache_dir is None:
+    if jax.config.values["jax_compilation_cache_dir"] is None:
         jax.config.update("jax_compilation_cache_dir", str(files.cache_root() / "compiled"))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.2)
     chosen = "xla_force_host_platform_device_count" in os.environ.get("XLA_FLAGS", "")
-    if jax.config.jax_num_cpu_devices < 0 and not chosen:
+    if jax.config.values["jax_num_cpu_devices"] < 0 and not chosen:
         # Each core becomes a device, so seeds spread over cores as they do over GPUs.
         jax.config.update("jax_num_cpu_devices", usable_cores())
 

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 from ml_collections import ConfigDict
 
 from jaxda.errors import UserError, unknown
 
-Config = ConfigDict
+Config: TypeAlias = ConfigDict
 MAX_SEEDS = 100_000
 
 
@@ -64,6 +64,16 @@ def defaults() -> Config:
     return ConfigDict(settings).lock()
 
 
+def is_defining(name: str) -> bool:
+    """Whether this setting is part of a run's identity."""
+    return name not in ("num_seeds", "compare") and not name.startswith("runtime.")
+
+
+def is_traced(name: str) -> bool:
+    """Whether one compiled program serves every value of this setting."""
+    return name == "train.learning_rate" or name.startswith("weights.")
+
+
 def flatten(settings: Mapping[str, Any] | Config, prefix: str = "") -> Iterator[tuple[str, Any]]:
     """Dotted names with their values."""
     for name, value in settings.items():
@@ -85,7 +95,7 @@ def override(config: Config, changes: Mapping[str, Any]) -> Config:
 
 
 def with_preset(config: Config, preset: str, **presets: Mapping[str, Any]) -> Config:
-    """Applies the preset that follows the colon in `file.py:preset`. "full" or none changes nothing."""
+    """Applies the preset named in `file.py:preset`. "full", or none, changes nothing."""
     choices = {"full": {}, **presets}
     if (preset or "full") not in choices:
         raise unknown("preset", preset, choices)
@@ -138,7 +148,10 @@ _RULES: dict[str, Rule] = {
 
 
 def check_values(config: Config) -> None:
-    for name, value in flatten(config):
+    settings = dict(flatten(config))
+    if missing := [name for name, _ in flatten(defaults()) if name not in settings]:
+        raise UserError(f"The config lacks {', '.join(missing)}. Change defaults() one by one.")
+    for name, value in settings.items():
         rule = _RULES.get(name) or _RULES.get(name.partition(".")[0])
         if rule and not rule[0](value):
             raise UserError(f"{name} is {value}. Valid choices: {rule[1]}.")

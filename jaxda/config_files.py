@@ -7,6 +7,8 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
+from ml_collections import ConfigDict
+
 from jaxda.config import Config
 from jaxda.errors import UserError, unknown
 
@@ -14,7 +16,7 @@ from jaxda.errors import UserError, unknown
 def load_config(spec: str) -> Config:
     """`spec` is a file or a shipped config's name, with an optional `:preset`."""
     config = call_file(spec, "configs", "get_config")
-    if not isinstance(config, Config):
+    if not isinstance(config, ConfigDict):
         raise UserError(f"get_config in {spec} must return a config: start from defaults().")
     return config
 

@@ -1,12 +1,14 @@
 """Wire data, method, training and scoring together."""
 
+import importlib.util
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from jaxda.config import Config, check_values, override
-from jaxda.problem import Problem, open_task, prepare
+from jaxda.errors import UserError
+from jaxda.problem import Problem, open_task, prepare, task_key
 from jaxda.progress import Progress, say
 from jaxda.recipe import make_recipe, traced_settings
 from jaxda.recorder import Recorder
@@ -17,11 +19,15 @@ from jaxda.training.batches import Schedule
 from jaxda.training.block import Member
 
 
-def check(config: Config) -> None:
+def check(*configs: Config) -> None:
     """Raises `UserError` for a bad setting, without reading any data."""
-    check_values(config)
-    make_recipe(config)
-    open_task(config)
+    for config in configs:
+        check_values(config)
+        make_recipe(config)
+        if config.runtime.tensorboard and not importlib.util.find_spec("tensorboardX"):
+            raise UserError("runtime.tensorboard needs tensorboardX: pip install tensorboardX")
+    for key in dict.fromkeys(map(task_key, configs)):
+        open_task(*key)
 
 
 def run(config: Config, workdir: Path | str | None = None) -> tuple[dict[str, Any], Path]:
@@ -50,7 +56,8 @@ def open_folder(config: Config, problem: Problem, workdir: Path | str | None) ->
 
 def train_together(problem: Problem, folders: Sequence[RunFolder]) -> None:
     """The pending seeds of claimed folders whose configs differ only in traced settings."""
-    runs, owners, done = [], {}, 0
+    runs, done = [], 0
+    owners: dict[Path, RunFolder] = {}
     for folder in folders:
         seeds = folder.pending_seeds()
         steps = {seed: checkpoints.latest_step(folder.checkpoints(seed)) for seed in seeds}

@@ -12,6 +12,8 @@ import platformdirs
 
 from jaxda.errors import UserError
 
+FORMAT_VERSION = 1  # Of run and sweep folders.
+
 
 def cache_root() -> Path:
     """Parsed data and compiled programs: anything here can be made again."""

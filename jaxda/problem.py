@@ -1,6 +1,7 @@
 """From a config to arrays: what training may see, and apart from it, what scores the result."""
 
 import hashlib
+import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -35,45 +36,58 @@ class Problem:
     description: dict[str, Any]  # For results.json.
 
 
-def open_task(config: Config) -> tuple[Dataset, Task]:
-    """Checks the task's names. No signal is read yet."""
+class Snapshots(NamedTuple):
+    task: Task
+    signals: dict[str, np.ndarray]  # By role, for each that has rows.
+    fingerprint: str
+    simulated: bool
+
+
+def task_key(config: Config) -> tuple[str, ...]:
+    """The settings that decide which recordings a run reads."""
     data = config.data
-    if data.name not in DATASETS:
-        raise unknown("data set", data.name, DATASETS)
-    dataset = DATASETS[data.name]()
-    # Labels come from whole lives, before a filter can cut one short.
-    table = dataset.table.assign(label=remaining_life(dataset.table)).sort_values(["unit", "time"])
     filters = data.source_filter, data.target_filter, data.test_filter, data.validation_filter
-    return dataset, make_task(table, config.source, config.target, *filters)
+    return data.name, config.source, config.target, *filters
+
+
+def open_task(name: str, *filters: str) -> tuple[Dataset, Task]:
+    """Checks a `task_key`. No signal is read yet."""
+    if name not in DATASETS:
+        raise unknown("data set", name, DATASETS)
+    dataset = DATASETS[name]()
+    # Labels come from whole lives, before a filter can cut one short.
+    table = dataset.table.assign(label=remaining_life(dataset.table))
+    task = make_task(table.sort_values(["unit", "time"]), *filters)
+    if pd.concat([task.source, task.validation, task.test])["label"].isna().any():
+        raise UserError("Only lives that ended in failure can be a source or a test.")
+    return dataset, task
+
+
+def read_task(name: str, *filters: str) -> Snapshots:
+    dataset, task = open_task(name, *filters)
+    remaining = iter(dataset.read(pd.concat(task)))
+    fingerprint, signals = hashlib.sha256(), {}
+    for role, rows in task._asdict().items():
+        if len(rows):
+            signals[role] = np.stack([next(remaining) for _ in range(len(rows))])
+            fingerprint.update(signals[role].data)
+            fingerprint.update(repr(rows[["unit", "label"]].to_numpy().tolist()).encode())
+    return Snapshots(task, signals, fingerprint.hexdigest(), dataset.simulated)
 
 
 def prepare(config: Config) -> Problem:
-    dataset, task = open_task(config)
-    if pd.concat([task.source, task.validation, task.test])["label"].isna().any():
-        raise UserError("Only lives that ended in failure can be a source or a test.")
-
-    rows = pd.concat(task)
-    signals = iter(dataset.read(rows))
-    fingerprint = hashlib.sha256()
-    windows, bands = {}, {}
-    for role, part in task._asdict().items():
-        if part.empty:
-            continue
-        snapshots = np.stack([next(signals) for _ in range(len(part))])
-        fingerprint.update(snapshots.data)
-        fingerprint.update(
-            part[["unit", "label"]].to_csv(index=False, lineterminator="\n").encode()
-        )
-        windows[role] = histories(
-            frontends.log_spectrum(snapshots), part["unit"], config.data.history
-        )
-        bands[role] = np.asarray(frontends.log_band_energies(snapshots))
-
-    bins = windows["source"].frames.shape[1]
-    if np.prod(config.model.pools, dtype=float) > bins:
+    task, signals, fingerprint, simulated = read_task(*task_key(config))
+    bins = signals["source"].shape[1] // 2
+    if math.prod(config.model.pools) > bins:
         raise UserError(
-            f"model.pools {config.model.pools} pool more than the {bins} spectrum bins."
+            f"model.pools {config.model.pools} pool more than a spectrum's {bins} bins."
         )
+
+    windows, bands = {}, {}
+    for role, snapshots in signals.items():
+        units = getattr(task, role)["unit"]
+        windows[role] = histories(frontends.log_spectrum(snapshots), units, config.data.history)
+        bands[role] = np.asarray(frontends.log_band_energies(snapshots))
 
     validation = None
     if not task.validation.empty:
@@ -95,8 +109,8 @@ def prepare(config: Config) -> Problem:
         {"constant": np.full(len(task.test), references.CONSTANT), "ridge": ridge},
         {
             "name": config.data.name,
-            "simulated": dataset.simulated,
-            "fingerprint": fingerprint.hexdigest(),
+            "simulated": simulated,
+            "fingerprint": fingerprint,
             "units": {role: list(part["unit"].unique()) for role, part in task._asdict().items()},
             "windows": {role: len(part) for role, part in task._asdict().items()},
             "non_overlapping_test_windows": int(

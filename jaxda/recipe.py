@@ -42,7 +42,3 @@ def make_recipe(config: Config) -> Recipe:
 
 def traced_settings(config: Config) -> dict[str, float]:
     return {"learning_rate": config.train.learning_rate, **config.weights.to_dict()}
-
-
-def is_traced(name: str) -> bool:
-    return name == "train.learning_rate" or name.startswith("weights.")

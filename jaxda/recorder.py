@@ -1,6 +1,7 @@
 """Score runs as they train, and write what happens to their folders."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from jaxda.training.driver import Run
 class Recorder:
     """The driver's observer. Labels of the target are read here, and nothing here is fed back."""
 
-    def __init__(self, problem: Problem, folders: Mapping[Any, RunFolder], progress: Progress):
+    def __init__(self, problem: Problem, folders: Mapping[Path, RunFolder], progress: Progress):
         self._problem, self._folders, self._progress = problem, folders, progress
 
     def stepped(self, steps: int) -> None:
@@ -37,6 +38,8 @@ class Recorder:
             if scored:
                 line |= {"metrics": scored["metrics"], "selection": scored["selection"]}
             folder.log(line)
+            if folder.config.runtime.tensorboard:
+                _log_to_tensorboard(folder.path, line)
             self._progress.epoch(run.member.seed, epoch, means)
 
     def finished(self, runs: Sequence[Run], block: Block) -> None:
@@ -65,3 +68,14 @@ class Recorder:
             scored = {"metrics": metrics, "selection": costs, "predictions": rounded}
             scores.append(scored if np.isfinite(list(costs.values())).all() else None)
         return scores
+
+
+def _log_to_tensorboard(folder: Path, line: Mapping[str, Any]) -> None:
+    from tensorboardX import SummaryWriter
+
+    # A closed file for each epoch, so that a crash loses none.
+    seed_folder = folder / "tensorboard" / f"seed_{line['seed']}"
+    with SummaryWriter(str(seed_folder), filename_suffix=f".{line['epoch']:05d}") as writer:
+        for group in ("train", "metrics", "selection"):
+            for name, value in line.get(group, {}).items():
+                writer.add_scalar(f"{group}/{name}", value, line["step"])

@@ -12,9 +12,11 @@ import numpy as np
 import jaxda
 from jaxda import files
 from jaxda.evaluation.figures import draw_lives
+from jaxda.evaluation.formats import plain_table
 from jaxda.evaluation.metrics import life_errors, summarise
+from jaxda.evaluation.report import number, spread
 from jaxda.problem import Problem
-from jaxda.run_folder import FORMAT_VERSION, RunFolder
+from jaxda.run_folder import RunFolder
 
 LIBRARIES = ("jax", "jaxlib", "flax", "optax", "orbax-checkpoint", "numpy")
 
@@ -34,11 +36,12 @@ def write_results(
     runs, predictions = _read_seeds(folder)
     environments = [{name: run.pop(name) for name in environment()} for run in runs]
     results = {
-        "format_version": FORMAT_VERSION,
+        "format_version": files.FORMAT_VERSION,
         "method": config.method,
         "source": config.source,
         "target": config.target,
         "simulated": problem.description["simulated"],
+        "monitored": config.monitor,
         "runs": runs,
         "summary": _summary(runs),
         "failed": len(runs) - len(predictions),
@@ -89,20 +92,16 @@ def describe(results: dict[str, Any], folder: Path) -> str:
     def over_seeds(summary: dict[str, Any]) -> list[str]:
         if not summary:
             return ["failed", "failed", "0"]
-        cells = [
-            f"{s['mean']:.3f}" + (f" ± {s['std']:.3f}" if s["n"] > 1 else "")
-            for s in summary.values()
-        ]
+        cells = [spread(s["mean"], s["std"] if s["n"] > 1 else None) for s in summary.values()]
         return [*cells, str(summary["mae"]["n"])]
 
-    rows = [["", "MAE", "RMSE", "seeds"], [results["method"], *over_seeds(results["summary"])]]
+    rows = [[results["method"], *over_seeds(results["summary"])]]
     if "source_only" in results:
         rows.append(["source_only", *over_seeds(results["source_only"])])
     for name, errors in results["references"].items():
-        rows.append([name, *(f"{value:.3f}" for value in errors.values()), ""])
+        rows.append([name, *map(number, errors.values()), ""])
     lines = [f"{title(results)}: last epoch, on {', '.join(results['data']['units']['test'])}", ""]
-    lines += ["  " + "".join(f"{cell:16}" for cell in row).rstrip() for row in rows]
-    lines.append("")
+    lines += [plain_table(["Method", "MAE", "RMSE", "Seeds"], rows), ""]
     for run in results["runs"]:
         if failure := run.get("failure"):
             terms = ", ".join(failure["terms"])

@@ -13,25 +13,18 @@ from typing import Any
 import filelock
 
 from jaxda import files
-from jaxda.config import Config, flatten
+from jaxda.config import Config, flatten, is_defining
 from jaxda.errors import UserError
-
-FORMAT_VERSION = 1
 
 
 def defining_settings(config: Config) -> dict[str, Any]:
     """The settings that can change a seed's result, as JSON stores them."""
-    settings = {
-        name: value
-        for name, value in flatten(config)
-        if name not in ("num_seeds", "compare") and not name.startswith("runtime.")
-    }
-    return json.loads(json.dumps(settings))
+    return json.loads(json.dumps({k: v for k, v in flatten(config) if is_defining(k)}))
 
 
 def identify(config: Config, fingerprint: str) -> dict[str, Any]:
     return {
-        "format_version": FORMAT_VERSION,
+        "format_version": files.FORMAT_VERSION,
         "settings": defining_settings(config),
         "data": fingerprint,
         "code": source_hash(),
@@ -50,16 +43,31 @@ def short_hash(value: Any, length: int = 8) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:length]
 
 
+def safe_name(words: str, content: Any) -> str:
+    """A folder's name: readable, and distinct for each `content`."""
+    return re.sub(r"[^\w-]+", "+", words)[:60] + "_" + short_hash(content)
+
+
 def folder_name(config: Config, content: Any) -> str:
-    """Readable, and distinct for each `content`."""
-    name = f"{config.method}_{config.data.name}_{config.source}-to-{config.target}"
-    return re.sub(r"[^\w-]+", "+", name)[:100] + "_" + short_hash(content)
+    return safe_name(
+        f"{config.method}_{config.data.name}_{config.source}-to-{config.target}", content
+    )
+
+
+def in_use(folder: Path) -> bool:
+    if not (folder / ".lock").exists():
+        return False
+    try:
+        with filelock.FileLock(folder / ".lock", blocking=False):
+            return False
+    except filelock.Timeout:
+        return True
 
 
 @contextmanager
 def exclusive(folder: Path) -> Iterator[None]:
     """The operating system drops the lock when its holder dies, so none is ever stale."""
-    lock = filelock.FileLock(folder / ".lock", blocking=False)
+    lock = filelock.FileLock(folder / ".lock", timeout=1)  # Outlasts a look by `in_use`.
     try:
         lock.acquire()
     except filelock.Timeout:
@@ -86,15 +94,15 @@ class RunFolder:
     @contextmanager
     def claim(self) -> Iterator[None]:
         """Refuses a folder that is another experiment's or in use, before anything is written."""
-        self._check()
+        self.check()
         self.path.mkdir(parents=True, exist_ok=True)
         with exclusive(self.path):
-            self._check()  # Another process may have come and gone.
+            self.check()  # Another process may have come and gone.
             files.update_json(self.path / "identity.json", self.identity)
             files.update_json(self.path / "config.json", self.config.to_dict())
             yield
 
-    def _check(self) -> None:
+    def check(self) -> None:
         if not (self.path / "identity.json").exists():
             return require_empty(self.path, "jaxda run")
         stored = files.read_json(self.path / "identity.json")
@@ -116,7 +124,8 @@ class RunFolder:
         return self.path / "checkpoints" / f"seed_{seed}"
 
     def pending_seeds(self) -> list[int]:
-        return pending_seeds(self.path, self.config)
+        wanted = range(self.config.seed, self.config.seed + self.config.num_seeds)
+        return sorted(set(wanted) - finished_seeds(self.path))
 
     def write_seed(self, record: Mapping[str, Any]) -> None:
         files.write_json(self.path / "seeds" / f"{record['seed']}.json", record, indent=None)
@@ -144,8 +153,3 @@ class RunFolder:
 def finished_seeds(folder: Path) -> set[int]:
     """Those that reached the last epoch or diverged."""
     return {int(path.stem) for path in folder.glob("seeds/*.json") if path.stem.isdecimal()}
-
-
-def pending_seeds(folder: Path, config: Config) -> list[int]:
-    wanted = range(config.seed, config.seed + config.num_seeds)
-    return sorted(set(wanted) - finished_seeds(folder))

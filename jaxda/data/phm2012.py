@@ -133,13 +133,15 @@ def _parse_life(paths: list[str]) -> np.ndarray:
 
 
 def _parse_snapshot(path: str) -> np.ndarray:
-    """The horizontal acceleration: the fifth of six columns. One bearing has them set off by ;."""
+    """The horizontal acceleration: the fifth of six columns."""
     text = Path(path).read_bytes()
+    # Bearing1_4 is published with semicolons. Beside those, a comma can only be a decimal mark.
+    delimiter = ";" if b";" in text else ","
     try:
         table = csv.read_csv(
-            pa.BufferReader(text),
+            pa.BufferReader(text.replace(b",", b".") if delimiter == ";" else text),
             csv.ReadOptions(autogenerate_column_names=True, use_threads=False),
-            csv.ParseOptions(delimiter=";" if b";" in text else ","),
+            csv.ParseOptions(delimiter=delimiter),
             csv.ConvertOptions(include_columns=["f4"], column_types={"f4": pa.float32()}),
         )
     except pa.ArrowException as error:

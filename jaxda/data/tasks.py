@@ -23,7 +23,7 @@ def make_task(
     test_filter: str = "",
     validation_filter: str = "",
 ) -> Task:
-    """`source` and `target` name domains, with commas to pool several. The test is in the target."""
+    """`source` and `target` name domains; commas pool several. The test is in the target."""
     in_source, in_target = _where(table, "domain", source), _where(table, "domain", target)
     if (in_source & in_target).any():
         raise UserError(

@@ -1,15 +1,21 @@
-"""A run's figures."""
+"""The figures of runs and reports."""
 
-from collections.abc import Mapping
+import io
+import textwrap
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from jaxda import files
+from jaxda.evaluation.comparison import MEAN, Entry
+from jaxda.evaluation.formats import printable
 
 # Okabe and Ito's palette, which stays distinct under colour blindness.
 METHOD_COLOUR, OTHER_COLOURS = "#0072B2", ("#999999", "#E69F00")
+STYLE: Any = {"text.parse_math": False, "font.size": 9}  # A $ in a name is not a formula.
 
 
 def draw_lives(
@@ -27,7 +33,7 @@ def draw_lives(
     units = test["unit"].unique()
     columns = min(len(units), 3)
     rows = -(-len(units) // columns)
-    with rc_context({"text.parse_math": False, "font.size": 9}):
+    with rc_context(STYLE):
         figure = Figure(figsize=(1.6 + 3.8 * columns, 0.9 + 2.7 * rows), layout="constrained")
         for i, unit in enumerate(units):
             axes = figure.add_subplot(rows, columns, i + 1)
@@ -51,3 +57,37 @@ def draw_lives(
         figure.suptitle(title)
         with files.replacing(path) as draft:
             figure.savefig(draft, dpi=150)
+
+
+def draw_comparison(entries: Sequence[Entry], metric: str) -> bytes:
+    """A PNG with a panel for each task: every row's mean, its interval and the published figure."""
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    rows = list(dict.fromkeys(entry.row for entry in entries))
+    tasks = list(dict.fromkeys(entry.task for entry in entries))
+    with rc_context(STYLE):
+        size = 0.8 + 0.08 * max(map(len, rows)) + 1.6 * len(tasks), 0.9 + 0.27 * len(rows)
+        figure = Figure(figsize=size, layout="constrained")
+        panels = figure.subplots(1, len(tasks), sharex=True, sharey=True, squeeze=False)[0]
+        for entry in entries:
+            axes, y = panels[tasks.index(entry.task)], rows.index(entry.row)
+            colour = METHOD_COLOUR if entry.kind == "method" else OTHER_COLOURS[0]
+            if entry.score:
+                axes.plot(entry.score.mean, y, "o", color=colour, markersize=4)
+            if entry.score and entry.score.low is not None:
+                axes.plot([entry.score.low, entry.score.high], [y, y], color=colour)
+            if entry.published is not None:
+                axes.plot(entry.published, y, "x", color=OTHER_COLOURS[1], markersize=5)
+        for axes, task in zip(panels, tasks, strict=True):
+            axes.set(
+                title=textwrap.fill(printable(task or MEAN), 18),
+                xlabel=metric,
+                ylim=(len(rows) - 0.5, -0.5),
+            )
+            axes.set_yticks(range(len(rows)), list(map(printable, rows)))
+            axes.grid(color="0.92")
+            axes.spines[["top", "right"]].set_visible(False)
+        png = io.BytesIO()
+        figure.savefig(png, format="png", dpi=130)
+    return png.getvalue()

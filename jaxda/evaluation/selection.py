@@ -31,7 +31,7 @@ def validation_scores(errors: np.ndarray, importance: np.ndarray) -> dict[str, f
 
 
 def importance_weights(source: np.ndarray, target: np.ndarray, held_out: np.ndarray) -> np.ndarray:
-    """p_target / p_source at the held-out rows, from a logistic domain classifier. The mean is 1."""
+    """p_target / p_source at the held-out rows, by a logistic domain classifier. The mean is 1."""
     from scipy.special import softmax
     from sklearn.linear_model import LogisticRegression
     from sklearn.pipeline import make_pipeline

@@ -41,7 +41,7 @@ def _programs(recipe: Recipe, placement: Placement) -> _Programs:
         (member, rows, busy), (data, span) = own, shared
         method = recipe(member.settings)
         if placement.data_parallel:
-            # The compiler splits the work by rows, and keeps every statistic that of the whole batch.
+            # The compiler splits the rows; every statistic stays that of the whole batch.
             step = method.step
             split = functools.partial(jax.lax.with_sharding_constraint, shardings=placement.split)
             method = method._replace(

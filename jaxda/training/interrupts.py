@@ -10,7 +10,7 @@ class Interrupted(KeyboardInterrupt):
     """Training stopped on a signal, after saving."""
 
     def __init__(self, signal_number: int) -> None:
-        super().__init__()
+        super().__init__(signal_number)
         self.signal_number = signal_number
 
 

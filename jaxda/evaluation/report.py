@@ -1,0 +1,142 @@
+"""A report as plain text in tables. Each output format only escapes it and lays it out."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from jaxda.evaluation.collect import Collection
+from jaxda.evaluation.comparison import MEAN, Entry, Estimate, compare, metric_names
+from jaxda.evaluation.selection import ORACLE
+
+MARKS = {"": "", "mean": " †", "clear": " ‡"}
+ABSENT = "-"
+
+
+class Table(NamedTuple):
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    note: str = ""
+
+
+class Report(NamedTuple):
+    collection: Collection
+    entries: dict[str, list[Entry]]  # By metric.
+    notes: list[str]
+    tables: list[Table]
+
+
+def build(collection: Collection) -> Report:
+    entries = {metric: compare(collection, metric) for metric in metric_names(collection)}
+    # Every table carries these, so that none can be pasted without them.
+    qualifiers = ["simulated data"] if collection.simulated else []
+    qualifiers.append(chosen_by(collection))
+    tables = [
+        _overview(", ".join([metric_label(metric), *qualifiers]), of_metric)
+        for metric, of_metric in entries.items()
+    ]
+    metric, first = next(iter(entries.items()))
+    title = f"{metric_label(metric)} with 95 % intervals, and the gain over source-only"
+    tables.append(_intervals(", ".join([title, *qualifiers]), first))
+    if collection.rule:
+        tables.append(_choices(collection))
+    return Report(collection, entries, _notes(collection), tables)
+
+
+def metric_label(metric: str) -> str:
+    return {"accuracy": "Accuracy", "macro_f1": "Macro F1"}.get(metric, metric.upper())
+
+
+def chosen_by(collection: Collection) -> str:
+    if collection.rule == ORACLE:
+        return "chosen by the ORACLE with target labels"
+    return f"chosen by {collection.rule}" if collection.rule else "last epoch"
+
+
+def number(value: float | None, sign: str = "") -> str:
+    """Three decimals, or more where those would all be 0."""
+    if value is None:
+        return ABSENT
+    return f"{value:{sign}.1g}" if 0 < abs(value) < 5e-4 else f"{value:{sign}.3f}"
+
+
+def spread(mean: float, std: float | None) -> str:
+    return number(mean) if std is None else f"{number(mean)} ± {number(std)}"
+
+
+def _notes(collection: Collection) -> list[str]:
+    finished = [cell.results for cell in collection.cells if cell.results]
+    used = {
+        "Data": {results["data"]["name"] for results in finished},
+        "Device": {results["device"] for results in finished},
+        "jax": {results["versions"]["jax"] for results in finished},
+    }
+    notes = [*collection.notes, " ".join(f"{k}: {', '.join(sorted(v))}." for k, v in used.items())]
+    if unfinished := len(collection.cells) - len(finished):
+        notes.append(f"Unfinished: {unfinished} of {len(collection.cells)} runs.")
+    return notes
+
+
+def _overview(title: str, entries: Sequence[Entry]) -> Table:
+    tasks: list[str | None] = list(dict.fromkeys(e.task for e in entries if e.task is not None))
+    tasks += [None] if len(tasks) > 1 else []
+    by_row: dict[tuple[str, str], dict[str | None, Entry]] = defaultdict(dict)
+    for entry in entries:
+        by_row[entry.kind, entry.row][entry.task] = entry
+    rows = []
+    for (kind, name), row in by_row.items():
+        counts = sorted({e.score.n for e in row.values() if e.score and kind == "method"})
+        seeds = "-".join(map(str, counts[:1] + counts[1:][-1:]))
+        rows.append([name, *(_score(row.get(task)) for task in tasks), seeds])
+        published = [row[task].published if task in row else None for task in tasks]
+        if any(value is not None for value in published):
+            rows.append([f"{name} (paper)", *map(number, published), ""])
+    note = (
+        "Mean ± deviation over seeds. Negative transfer: † worse than source-only on average, "
+        "‡ worse over the whole 95 % interval."
+    )
+    return Table(title, ["Method", *(task or MEAN for task in tasks), "Seeds"], rows, note)
+
+
+def _score(entry: Entry | None) -> str:
+    if entry is None:
+        return ABSENT
+    failed = f" ({entry.failed} failed)" if entry.failed else ""
+    if entry.score is None:
+        return ABSENT + failed
+    return spread(entry.score.mean, entry.score.std) + MARKS[entry.negative_transfer] + failed
+
+
+def _intervals(title: str, entries: Sequence[Entry]) -> Table:
+    def cells(value: Estimate | None, sign: str = "") -> list[str]:
+        if value is None:
+            return [ABSENT, ABSENT, "0"]
+        interval = f"{number(value.low, sign)} to {number(value.high, sign)}"
+        return [number(value.mean, sign), ABSENT if value.low is None else interval, str(value.n)]
+
+    rows = []
+    for entry in entries:
+        if entry.kind == "method":
+            gain, *rest = cells(entry.gain, "+")
+            gains = [gain + MARKS[entry.negative_transfer], *rest]
+            rows.append(
+                [entry.row, entry.task or MEAN, *cells(entry.score), str(entry.failed), *gains]
+            )
+    header = ["Method", "Task", "Mean", "Interval", "n", "Failed", "Gain", "Interval", "Pairs"]
+    note = (
+        "t intervals; the gain is paired by seed, and positive where the method is better. "
+        "They cover the variance between seeds only, not between bearings or tasks. "
+        "Failed seeds are counted, and left out of the means."
+    )
+    return Table(title, header, rows, note)
+
+
+def _choices(collection: Collection) -> Table:
+    rows = [
+        [cell.task, str(run["seed"]), *map(str, run["chosen"].values())]
+        for cell in collection.cells
+        for run in cell.runs
+        if "chosen" in run
+    ]
+    header = ["Task", "Seed", "Method", "Folder", "Epoch", "Step"]
+    return Table(f"What was {chosen_by(collection)}", header, rows)

@@ -1,0 +1,120 @@
+"""A sweep's folder: sweep.json lists its jobs, and each job's state is read from its run folder."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from jaxda import files, run_folder
+from jaxda.errors import UserError
+from jaxda.evaluation.collect import with_settings
+from jaxda.evaluation.formats import plain_table, printable
+from jaxda.sweeps import slurm
+from jaxda.sweeps.plan import Job, Sweep
+
+
+class Status(NamedTuple):
+    """`state` is finished, running, queued, crashed, stopped or pending."""
+
+    job: Mapping[str, Any]
+    state: str
+    done: int
+    diverged: int
+
+
+def describe(
+    name: str, sweep: Sweep, jobs: Sequence[Job], changes: Mapping[str, str]
+) -> dict[str, Any]:
+    """What sweep.json holds."""
+    return {
+        "format_version": files.FORMAT_VERSION,
+        "name": name,
+        "changes": dict(changes),
+        "note": sweep.note,
+        "code": run_folder.source_hash(),
+        "published": sweep.published,
+        "jobs": [
+            {"method": job.method, "task": job.task, "settings": job.settings, "folder": job.folder}
+            | {"seed": job.config.seed, "num_seeds": job.config.num_seeds}
+            for job in jobs
+        ],
+    }
+
+
+def check(workdir: Path) -> None:
+    if not (workdir / "sweep.json").exists():
+        run_folder.require_empty(workdir, "jaxda sweep")
+    elif read(workdir)["code"] != run_folder.source_hash():
+        raise UserError(
+            f"{workdir} was trained by other jaxda code, and one table must not mix the two. "
+            "Choose another --workdir."
+        )
+
+
+def read(workdir: Path) -> dict[str, Any]:
+    if not (workdir / "sweep.json").is_file():
+        raise UserError(f"{workdir} is not a sweep's folder: it has no sweep.json.")
+    return files.read_json(workdir / "sweep.json")
+
+
+def error_file(workdir: Path, folder: str) -> Path:
+    return workdir / "errors" / f"{folder}.txt"
+
+
+def statuses(workdir: Path, plan: Mapping[str, Any]) -> list[Status]:
+    in_queue = slurm.in_queue(workdir)
+
+    def of(job: Mapping[str, Any]) -> Status:
+        path = workdir / job["folder"]
+        wanted = set(range(job["seed"], job["seed"] + job["num_seeds"]))
+        results = path / "results.json"
+        runs = files.read_json(results)["runs"] if results.exists() else []
+        if wanted <= {run["seed"] for run in runs} and not error_file(workdir, path.name).exists():
+            state = "finished"
+        elif run_folder.in_use(path) or in_queue.get(path.name) == "RUNNING":
+            state = "running"
+        elif path.name in in_queue:
+            state = "queued"
+        elif error_file(workdir, path.name).exists():
+            state = "crashed"
+        else:
+            state = "stopped" if path.exists() else "pending"
+        diverged = sum(run["status"] != "ok" for run in runs)
+        return Status(job, state, len(wanted & run_folder.finished_seeds(path)), diverged)
+
+    return [of(job) for job in plan["jobs"]]
+
+
+def overview(workdir: Path, states: Sequence[Status]) -> str:
+    rows = [
+        [
+            with_settings(job["method"], job["settings"]),
+            job["task"],
+            state + (f", {diverged} diverged" if diverged else ""),
+            f"{done}/{job['num_seeds']}",
+            job["folder"],
+        ]
+        for job, state, done, diverged in states
+    ]
+    table = plain_table(["Method", "Task", "State", "Seeds", "Folder"], rows)
+    return f"{table}\n\n{summary(workdir, states)}"
+
+
+def summary(workdir: Path, states: Sequence[Status]) -> str:
+    counts = Counter(status.state for status in states)
+    wanted = sum(status.job["num_seeds"] for status in states)
+    lines = [
+        f"Jobs in {workdir}: {', '.join(f'{n} {state}' for state, n in counts.items())}. "
+        f"Seeds: {sum(s.done for s in states)} of {wanted} done, "
+        f"{sum(s.diverged for s in states)} of them diverged."
+    ]
+    for job, state, _, _ in states:
+        if state == "crashed":
+            lines.append(
+                f"{job['method']} on {job['task']} crashed: {error_file(workdir, job['folder'])}"
+            )
+    return "\n".join(map(printable, lines))
+
+
+def all_well(states: Sequence[Status]) -> bool:
+    return all(status.state == "finished" and not status.diverged for status in states)

@@ -1,0 +1,112 @@
+"""What a launch file describes, and the run folders that it comes to."""
+
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from jaxda.config import Config, flatten, is_defining, is_traced, override
+from jaxda.errors import UserError
+from jaxda.run_folder import defining_settings, folder_name, short_hash
+
+Changes = Mapping[str, Any]
+
+MAX_JOBS = 20_000
+MAX_GROUP = 128  # A group holds one open lock file for each of its folders.
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """Every method on every task, at every combination of `settings`, for `seeds` seeds.
+
+    methods: names, or row names with the settings that each changes
+    tasks: column names with the settings that each changes
+    settings: dotted names with the values to try
+    published: a paper's figures to show beside ours, by row, metric and task
+    note: goes under the report's title
+    """
+
+    config: Config
+    methods: Sequence[str] | Mapping[str, Changes]
+    tasks: Mapping[str, Changes]
+    settings: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    seeds: int = 1
+    published: Mapping[str, Mapping[str, Mapping[str, float]]] = field(default_factory=dict)
+    note: str = ""
+
+
+class Job(NamedTuple):
+    """One run folder: a cell of the table, with all its seeds."""
+
+    method: str
+    task: str
+    settings: dict[str, Any]
+    config: Config
+    folder: str
+
+
+def expand(sweep: Sweep, changes: Changes) -> list[Job]:
+    """`changes`, from the command line, apply to every job."""
+    methods = sweep.methods
+    if not isinstance(methods, Mapping):
+        methods = {name: {"method": name} for name in _listed("methods", methods)}
+    if not isinstance(sweep.tasks, Mapping):
+        raise UserError('tasks must map names to settings: {"C12": {"source": "1", "target": "2"}}')
+    axes = [_listed(name, values) for name, values in sweep.settings.items()]
+    count = len(methods) * len(sweep.tasks) * math.prod(map(len, axes))
+    if not 1 <= count <= MAX_JOBS:
+        raise UserError(f"The sweep has {count:,} jobs. It needs from 1 to {MAX_JOBS:,}.")
+    _check_not_varied(changes, [*methods.values()], [*sweep.tasks.values()], sweep.settings)
+
+    jobs: dict[str, Job] = {}
+    for (method, of_method), (task, of_task), values in itertools.product(
+        methods.items(), sweep.tasks.items(), itertools.product(*axes)
+    ):
+        fixed = {"num_seeds": sweep.seeds, "compare": False, **of_task, **of_method, **changes}
+        settings = dict(zip(sweep.settings, values, strict=True))
+        if fixed.get("method", sweep.config.method) == "source_only":  # It has no loss to weigh.
+            settings = {k: v for k, v in settings.items() if not k.startswith("weights.")}
+        config = override(sweep.config, fixed | settings)
+        settings = {name: value for name, value in flatten(config) if name in settings}
+        folder = folder_name(config, defining_settings(config))
+        job = jobs.setdefault(folder, Job(str(method), str(task), settings, config, folder))
+        if (job.method, job.task) != (str(method), str(task)):
+            raise UserError(
+                f"{job.method} on {job.task} and {method} on {task} are the same experiment. "
+                "Remove one, or give it settings of its own."
+            )
+    return list(jobs.values())
+
+
+def group(jobs: Sequence[Job]) -> list[list[Job]]:
+    """Jobs that differ only in traced settings share their data, their program and the devices."""
+    groups = defaultdict(list)
+    for job in jobs:
+        static = {k: v for k, v in flatten(job.config) if not is_traced(k) and k != "num_seeds"}
+        groups[short_hash(static, 32)].append(job)
+    return [
+        same[i : i + MAX_GROUP] for same in groups.values() for i in range(0, len(same), MAX_GROUP)
+    ]
+
+
+def _listed(name: str, values: Any) -> list[Any]:
+    if isinstance(values, str) or not hasattr(values, "__iter__"):
+        raise UserError(f"The sweep's {name} must be a list, such as [{values!r}].")
+    return list(values)
+
+
+def _check_not_varied(
+    changes: Changes, methods: list[Changes], tasks: list[Changes], settings: Changes
+) -> None:
+    """Otherwise a row or column would carry the name of something that did not run."""
+    if idle := [name for name in settings if not is_defining(name)]:
+        raise UserError(f"{idle[0]} does not change the experiment, so it cannot be swept.")
+    sources = [set().union(*methods), set().union(*tasks), set(settings), set(changes)]
+    pairs = itertools.combinations(sources, 2)
+    if clash := sorted(filter(is_defining, set().union(*(a & b for a, b in pairs)))):
+        raise UserError(
+            f"{', '.join(clash)} is set twice: a sweep's methods, tasks and settings and the "
+            "command line must change different things. Edit the launch file."
+        )

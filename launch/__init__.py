@@ -1,0 +1,1 @@
+"""The shipped sweeps. They are installed as `jaxda.launch`, and resolve by name."""
