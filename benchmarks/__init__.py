@@ -1,0 +1,1 @@
+"""jaxda beside PyTorch twins. Run `python -m benchmarks.run`."""

@@ -1,0 +1,102 @@
+"""What several test files share: a tiny experiment, and ways to run and inspect it."""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import jax
+import numpy as np
+
+from jaxda.config import defaults, override
+from jaxda.training import checkpoints
+
+ROOT = Path(__file__).parent.parent
+TINY = {
+    "source": "3",
+    "target": "2",
+    "data.history": 2,
+    "model.filters": (4, 4),
+    "model.kernels": (3, 3),
+    "model.pools": (4, 32),
+    "model.hidden": 8,
+    "model.head": (8,),
+    "train.epochs": 2,
+    "train.steps_per_epoch": 3,
+    "train.batch_size": 8,
+}
+
+
+def tiny(**changes):
+    """`train__epochs=1` changes train.epochs."""
+    return override(defaults(), TINY | {k.replace("__", "."): v for k, v in changes.items()})
+
+
+def flags(**changes):
+    settings = TINY | {k.replace("__", "."): v for k, v in changes.items()}
+    overrides = [f"--config.{name}={value}" for name, value in settings.items()]
+    return ["train", "--config", "mcd_oc_phm:demo", "--config.compare=false", *overrides]
+
+
+def launch_file(path, **fields):
+    """A sweep of the tiny experiment. `changes` go to its config."""
+    changes = TINY | fields.pop("changes", {})
+    fields = {"methods": ["source_only"], "tasks": {"A": {"target": "2"}}} | fields
+    path.write_text(
+        "from jaxda.config import defaults, override\n"
+        "from jaxda.sweeps import Sweep\n"
+        "def get_sweep(preset=''):\n"
+        f"    return Sweep(override(defaults(), {changes!r}), **{fields!r})\n",
+        encoding="utf-8",
+    )
+    return str(path)
+
+
+def start(*arguments, **options):
+    command = [sys.executable, "-m", "jaxda", *map(str, arguments)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    return subprocess.Popen(command, **pipes, **options)
+
+
+def finish(process, status=0):
+    output, _ = process.communicate(timeout=400)
+    assert process.returncode == status, output
+    return output
+
+
+def wait_for(condition, process=None, seconds=240, pause=0.002):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert process is None or process.poll() is None, process.communicate()[0]
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(pause)
+    return value
+
+
+def read(path):
+    return json.loads(path.read_text())
+
+
+def log(folder):
+    lines = map(json.loads, (folder / "metrics.jsonl").read_text().splitlines())
+    return sorted(lines, key=lambda line: (line["seed"], line["step"]))
+
+
+def saved_step(folder, seed=0):
+    return checkpoints.latest_step(folder / "checkpoints" / f"seed_{seed}")
+
+
+def final_state(folder, seed=0):
+    path = folder / "checkpoints" / f"seed_{seed}"
+    return checkpoints.restore(path, checkpoints.latest_step(path))["state"]
+
+
+def identical(first, second):
+    return jax.tree.all(jax.tree.map(np.array_equal, first, second))
+
+
+def snapshot(folder):
+    """Every file's content and time, to show that nothing was touched."""
+    paths = [p for p in folder.rglob("*") if p.is_file() and p.name != ".lock"]
+    return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in paths}

@@ -1,0 +1,111 @@
+import dataclasses
+import functools
+
+import jax
+import numpy as np
+import pytest
+
+from jaxda import experiment
+from jaxda.data import simulated
+from jaxda.data.catalogue import DATASETS
+from jaxda.methods import METHODS, Batch
+from jaxda.recipe import make_recipe, traced_settings
+from tests.support import final_state, identical, tiny
+
+rng = np.random.default_rng(0)
+BATCH = Batch(rng.random((8, 2, 128), "f"), rng.random(8, "f"), 2 * rng.random((8, 2, 128), "f"))
+
+
+def with_other_target_labels():
+    """The same signals in the same order, on another clock, in lives that never failed."""
+    dataset = simulated.dataset()
+    table = dataset.table.copy()
+    target = table["domain"] == "2"
+    table.loc[target, "time"] **= 2
+    table.loc[target & (table["split"] == "train"), "failed"] = False
+    return dataclasses.replace(dataset, table=table)
+
+
+def with_other_target_signals():
+    dataset = simulated.dataset()
+
+    def read(rows):
+        gains = np.where(rows["domain"] == "2", np.float32(3), np.float32(1))
+        return [gain * signal for gain, signal in zip(gains, dataset.read(rows), strict=True)]
+
+    return dataclasses.replace(dataset, read=read)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_target_labels_never_reach_training(method, tmp_path, monkeypatch):
+    def train(dataset):
+        monkeypatch.setitem(DATASETS, "simulated", dataset)
+        results, folder = experiment.run(tiny(method=method), tmp_path / dataset.__name__)
+        return final_state(folder), results["summary"]
+
+    state, score = train(simulated.dataset)
+    relabelled, other_score = train(with_other_target_labels)
+    assert identical(state, relabelled)
+    assert score != other_score
+    assert identical(state, train(with_other_target_signals)[0]) == (method == "source_only")
+
+
+@functools.cache
+def stepper(method):
+    recipe = make_recipe(tiny(method=method))
+
+    @jax.jit
+    def step(settings, batch):
+        built, key = recipe(settings), jax.random.key(0)
+        state = built.init(key, batch)
+        return state, built.step(state, batch, key, 0.5)[0]
+
+    return step
+
+
+def one_step(method, batch=BATCH, **settings):
+    return stepper(method)(traced_settings(tiny()) | settings, batch)
+
+
+@pytest.mark.parametrize(
+    ("method", "weight", "part"),
+    [
+        ("ddc", "mmd", "extractor"),
+        ("ddc_oc", "mmd", "extractor"),
+        ("ddc_oc", "orthogonality", "extractor"),
+        ("coral", "coral", "extractor"),
+        ("dann", "domain", "extractor"),
+        ("mcd_oc", "head_discrepancy", "heads"),
+        ("mcd_oc", "feature_discrepancy", "extractor"),
+        ("mcd_oc", "orthogonality", "extractor"),
+    ],
+)
+def test_each_weight_changes_the_update(method, weight, part):
+    (_, without), (_, with_it) = (one_step(method, **{weight: w}) for w in (0.0, 1e3))
+    assert not identical(without.params[part], with_it.params[part])
+
+
+def test_a_seed_starts_every_method_from_the_same_extractor():
+    first, second = (one_step(method)[0].params["extractor"] for method in ("dann", "mcd_oc"))
+    assert identical(first, second)
+
+
+@pytest.mark.parametrize(("method", "sees_target"), [("ddc", True), ("mcd_oc", False)])
+def test_whose_running_statistics_are_kept(method, sees_target):
+    _, before = one_step(method)
+    _, after = one_step(method, BATCH._replace(target=3 * BATCH.target))
+    assert identical(before.batch_stats, after.batch_stats) != sees_target
+
+
+def test_mcd_oc_matches_its_pytorch_twin():
+    pytest.importorskip("torch")
+    from benchmarks import agreement
+
+    errors = agreement.errors(tiny(data__history=3, weights__head_discrepancy=0.7), bins=256)
+    assert errors["loss"] < 1e-9 and errors["gradient"] < 1e-7
+
+
+def test_training_learns_simulated_wear(tmp_path):
+    config = tiny(method="ddc", train__steps_per_epoch=300, train__learning_rate=3e-3)
+    results, _ = experiment.run(config, tmp_path)
+    assert results["summary"]["mae"]["mean"] < 0.6 * results["references"]["constant"]["mae"]

@@ -1,0 +1,80 @@
+import chex
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+from jaxda.models.layers import GRU, ConvBlock
+
+
+def plain_block(variables, x, pool, train):
+    """The textbook order, from Flax's own layers."""
+    params, filters = variables["params"], len(variables["params"]["scale"])
+    conv = nn.Conv(filters, params["kernel"].shape[:1], use_bias=False)
+    y = conv.apply({"params": {"kernel": params["kernel"]}}, x)
+    norm = nn.BatchNorm(use_running_average=not train, momentum=0.9)
+    own = {
+        "params": {k: params[k] for k in ("scale", "bias")},
+        "batch_stats": variables["batch_stats"],
+    }
+    y, stats = norm.apply(own, y, mutable="batch_stats")
+    return nn.max_pool(nn.relu(y), (pool,), (pool,)), stats
+
+
+@pytest.mark.parametrize("train", [True, False])
+@pytest.mark.parametrize(
+    ("channels", "length", "kernel", "pool"),
+    [(1, 32, 7, 8), (1, 12, 4, 1), (1, 30, 3, 4), (3, 32, 5, 4), (3, 21, 2, 2), (2, 8, 1, 2)],
+)
+def test_conv_block_matches_flax_layers(channels, length, kernel, pool, train):
+    rng, block = np.random.default_rng(0), ConvBlock(6, kernel, pool)
+    with jax.enable_x64():
+        x = rng.normal(2, size=(3, length, channels))
+        variables = {
+            "params": {
+                "kernel": rng.normal(size=(kernel, channels, 6)),
+                "scale": np.array([1.0, -0.5, 2.0, -2.0, 0.3, 1.0]),
+                "bias": rng.normal(size=6),
+            },
+            "batch_stats": {"mean": rng.normal(size=6), "var": rng.uniform(1, 2, 6)},
+        }
+
+        def with_gradients(apply):
+            def loss(params, x):
+                y, stats = apply(variables | {"params": params}, x)
+                return jnp.sin(y).sum(), (y, stats)
+
+            return jax.jit(jax.grad(loss, (0, 1), has_aux=True))(variables["params"], x)
+
+        ours = with_gradients(lambda v, x: block.apply(v, x, train, mutable="batch_stats"))
+        theirs = with_gradients(lambda v, x: plain_block(v, x, pool, train))
+    chex.assert_trees_all_close(ours, theirs, atol=1e-6, rtol=1e-6)
+
+
+def test_a_nan_in_the_input_is_not_pooled_away():
+    block, x = ConvBlock(2, 3, 4), jnp.ones((2, 16, 1))
+    y = block.apply(block.init(jax.random.key(0), x, False), x.at[0, 6].set(jnp.nan), False)
+    assert np.isnan(y[0, 1]).all() and np.isfinite(y[1]).all()
+
+
+def test_gru_matches_flax_cell():
+    rng, x = np.random.default_rng(0), np.random.default_rng(1).normal(size=(2, 4, 3))
+    wi, bi, wh, bh = (rng.normal(size=s) for s in [(3, 3, 5), (3, 5), (5, 3, 5), (3, 5)])
+    ours = {
+        "Dense_0": {"kernel": wi.reshape(3, 15), "bias": bi.ravel()},
+        "recurrent_kernel": wh.reshape(5, 15),
+        "recurrent_bias": bh.ravel(),
+    }
+    theirs = {
+        "ir": {"kernel": wi[:, 0], "bias": bi[0] + bh[0]},
+        "iz": {"kernel": wi[:, 1], "bias": bi[1] + bh[1]},
+        "in": {"kernel": wi[:, 2], "bias": bi[2]},
+        "hr": {"kernel": wh[:, 0]},
+        "hz": {"kernel": wh[:, 1]},
+        "hn": {"kernel": wh[:, 2], "bias": bh[2]},
+    }
+    state = np.zeros((2, 5))
+    for step in range(4):
+        state, _ = nn.GRUCell(5).apply({"params": theirs}, state, x[:, step])
+    np.testing.assert_allclose(GRU(5).apply({"params": ours}, jnp.asarray(x)), state, atol=1e-5)
