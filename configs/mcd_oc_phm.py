@@ -15,6 +15,7 @@ SMALL = {
     "model.hidden": 128,
     "train.epochs": 12,
     "train.steps_per_epoch": 100,
+    "train.learning_rate": 1e-3,
 }
 DEMO = SMALL | {
     "data.name": "simulated",

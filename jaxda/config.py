@@ -49,7 +49,7 @@ def defaults() -> Config:
         "weights": {
             "head_discrepancy": 1.0,  # α
             "feature_discrepancy": 1.0,  # β
-            "orthogonality": 1e-3,  # γ
+            "orthogonality": 1e-4,  # γ
             "mmd": 0.01,
             "coral": 1.0,
             "domain": 0.1,

@@ -141,10 +141,9 @@ class RunFolder:
     def rewind_log(self, steps: Mapping[int, int]) -> None:
         """Drops what a killed process logged beyond each seed's checkpoint: it will come again."""
         path = self.path / "metrics.jsonl"
-        *whole, _torn = path.read_text(encoding="utf-8").split("\n") if path.exists() else [""]
         kept = [
-            text + "\n"
-            for text, line in zip(whole, map(json.loads, whole), strict=True)
+            json.dumps(line) + "\n"
+            for line in files.read_json_lines(path)
             if line["step"] <= steps.get(line["seed"], line["step"])
         ]
         files.write_text(path, "".join(kept))

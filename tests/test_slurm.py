@@ -91,13 +91,12 @@ def test_requeued_jobs_resume_and_give_the_same_table(cluster, tmp_path, capsys)
     calm, workdir = tmp_path / "calm", tmp_path / "on slurm"
     command = ["sweep", file, "--workdir", str(workdir), "--slurm"]
 
-    assert cli.main([*command, "--partition=absent"]) == 2
-    assert "Slurm refused" in capsys.readouterr().err
+    assert "Slurm refused" in finish(start(*command, "--partition=absent"), 2)
 
     command += ["--partition=tests", "--cpus=1", "--time=10"]
+    assert "Submitted" in finish(start(*command, "--no-wait"))
     assert cli.main([*command, "--no-wait"]) == 0
-    assert cli.main([*command, "--no-wait"]) == 0
-    assert capsys.readouterr().err.count("Submitted") == 1
+    assert "Submitted" not in capsys.readouterr().err
     ids = run("squeue", "--noheader", "--array", "--format=%i").split()
     assert len(ids) == 2
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import types
 import weakref
 
 import chex
@@ -207,6 +208,14 @@ def test_many_seeds_and_values_compile_once_and_hold_one_block(tmp_path, caplog)
 def test_blocks_follow_the_memory(monkeypatch, free, runs, expected):
     monkeypatch.setattr(devices, "free_memory", lambda device: free)
     assert devices.place(runs, lambda placement: 100).runs == expected
+
+
+@pytest.mark.parametrize(("runs", "per_device"), [(3, 2), (12, 6), (13, 4), (1000, 6)])
+def test_an_accelerator_takes_as_many_runs_as_fit(monkeypatch, runs, per_device):
+    memory = {"bytes_limit": 1100, "bytes_in_use": 50}
+    mock = types.SimpleNamespace(platform="gpu", memory_stats=lambda: memory)
+    monkeypatch.setattr(jax, "local_devices", lambda: [mock, mock])
+    assert devices.place(runs, lambda placement: 100) == Placement((mock, mock), per_device)
 
 
 @given(st.integers(1, 2000), st.integers(1, 8), st.integers(1, 64))

@@ -13,7 +13,7 @@ Fault = Literal["inner", "outer", "ball"]
 
 REFERENCE_RPM, REFERENCE_LOAD = 1800.0, 4000.0
 SLIP = 0.01  # Deviation of the time between impulses, as a share of it.
-SENSOR_NOISE = 0.05  # g
+SENSOR_NOISE, RESOLUTION = 0.05, 0.001  # g
 # Frequency in Hz at the reference load, damping ratio, gain.
 RESONANCES = ((1100.0, 0.06, 0.7), (3400.0, 0.04, 1.0), (6200.0, 0.03, 0.8), (9800.0, 0.03, 0.4))
 
@@ -76,7 +76,9 @@ def vibration(
     ringing = speed**1.5 * load**0.4 * np.fft.irfft(np.fft.rfft(force) * response, samples)
     turns = machine.rpm / 60 * np.arange(samples) / rate + rng.random((len(spall), 1))
     shaft = sum(0.1 * speed**2 / k * np.sin(2 * np.pi * k * turns) for k in (1, 2, 3))
-    return (ringing + shaft + SENSOR_NOISE * rng.standard_normal(shape)).astype(np.float32)
+    measured = ringing + shaft + SENSOR_NOISE * rng.standard_normal(shape)
+    # The converter's steps also hide last-bit differences between processors from fingerprints.
+    return (np.rint(measured / RESOLUTION).astype(np.int32) * RESOLUTION).astype(np.float32)
 
 
 def _impulses(

@@ -1,6 +1,5 @@
 """Read run folders into the cells of a table of methods by tasks."""
 
-import json
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -161,8 +160,8 @@ def _candidates(cell: Cell) -> Iterable[dict[str, Any]]:
     for path, runs in by_folder.items():
         epochs = []
         if cell.results["monitored"]:
-            *whole, _torn = (path / "metrics.jsonl").read_text(encoding="utf-8").split("\n")
-            epochs = [line for line in map(json.loads, whole) if line["seed"] in runs]
+            lines = files.read_json_lines(path / "metrics.jsonl")
+            epochs = [line for line in lines if line["seed"] in runs]
         for run in epochs or runs.values():
             chosen = {"row": cell.row, "folder": path.name, "epoch": run.get("epoch", "last")}
             yield run | {"status": "ok", "chosen": chosen | {"step": run.get("step", "last")}}

@@ -48,9 +48,10 @@ class _Task:
         try:
             worker.run_group(workdir, jobs)
         except KeyboardInterrupt:
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)  # Requeueing sends another.
             if warned and callable(requeue):
                 requeue(signal.SIGUSR2, None)
-            raise
+            raise SystemExit("jaxda: stopped by Slurm. The job can resume.") from None
 
     def checkpoint(self, *arguments: Any) -> Any:
         """Tells submitit to run the same call again: the state is in the run folders."""

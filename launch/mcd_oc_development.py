@@ -1,0 +1,40 @@
+"""The settings that MCD_OC's paper leaves open, compared on the development bearings.
+
+    jaxda sweep launch/mcd_oc_development.py:small
+
+Scores are on the target's own x_1 and x_2, so no test bearing steers a choice.
+"""
+
+from jaxda.config_files import load_config
+from jaxda.sweeps import Sweep
+
+TASKS = {
+    f"C{s}{t}": {"source": s, "target": t, "data.test_filter": "split=train"}
+    for s in "123"
+    for t in "123"
+    if s != t
+}
+RATE, GAMMA = "train.learning_rate", "weights.orthogonality"
+# What each row changes from the config.
+VARIANTS = {
+    "source_only": {"": {}, "rate 3e-3": {RATE: 3e-3}},
+    "mcd_oc": {
+        "": {},
+        "rate 3e-3": {RATE: 3e-3},
+        "γ 1e-3": {GAMMA: 1e-3},
+        "α β 0.1": {"weights.head_discrepancy": 0.1, "weights.feature_discrepancy": 0.1},
+    },
+    "ddc": {f"weight {w}": {"weights.mmd": w} for w in (0.01, 0.1)},
+    "dann": {f"weight {w}": {"weights.domain": w} for w in (0.1, 1)},
+    "coral": {f"weight {w}": {"weights.coral": w} for w in (10, 1000)},
+}
+
+
+def get_sweep(preset: str = "") -> Sweep:
+    methods = {
+        f"{method} {name}".strip(): {"method": method, **changes}
+        for method, variants in VARIANTS.items()
+        for name, changes in variants.items()
+    }
+    note = "Development rows: their target labels were used to choose settings."
+    return Sweep(load_config(f"mcd_oc_phm:{preset}"), methods, TASKS, note=note)
