@@ -20,6 +20,8 @@ SMALL = {
 DEMO = SMALL | {
     "data.name": "simulated",
     "compare": True,
+    # The simulated conditions differ most in level, which the source's statistics cannot absorb.
+    "model.shared_statistics": True,
     "train.epochs": 8,
     "train.steps_per_epoch": 50,
 }

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
-from jaxda import backend, files
+from jaxda import backend
 from jaxda.config import check_values, override
 from jaxda.config_files import load_config
 from jaxda.errors import UserError, unknown
@@ -60,7 +60,7 @@ def report(arguments: Namespace) -> int:
         raise unknown("file ending for --output", suffix, FORMATS)
     text = _render(arguments.workdir, arguments.format or FORMATS[suffix], arguments.select)
     if output:
-        files.write_text(output, text)
+        output.write_text(text, encoding="utf-8")
     else:
         print(text, end="")
     return 0

@@ -39,6 +39,7 @@ def defaults() -> Config:
             "head": (128, 32),
             "dropout": 0.5,
             "cosine_orthogonality": False,
+            "shared_statistics": False,  # mcd, mcd_oc: test with both domains' batch statistics.
         },
         "train": {
             "epochs": 40,
@@ -51,7 +52,7 @@ def defaults() -> Config:
             "feature_discrepancy": 1.0,  # β
             "orthogonality": 1e-4,  # γ
             "mmd": 0.01,
-            "coral": 1.0,
+            "coral": 1000.0,
             "domain": 0.1,
         },
         # How a run is carried out. Nothing here is part of its identity.

@@ -21,11 +21,13 @@ class Recipe:
     extractor: nn.Module
     head: nn.Module
     cosine_orthogonality: bool
+    shared_statistics: bool
 
     def __call__(self, settings: Mapping[str, Array]) -> Method:
         optimizer = optax.adam(settings["learning_rate"])
         parts = self.extractor, self.head, REMAINING_LIFE, optimizer
-        return self.method(Setup(*parts, settings, self.cosine_orthogonality))
+        options = self.cosine_orthogonality, self.shared_statistics
+        return self.method(Setup(*parts, settings, *options))
 
 
 def make_recipe(config: Config) -> Recipe:
@@ -37,6 +39,7 @@ def make_recipe(config: Config) -> Recipe:
         ConvGRU(model.filters, model.kernels, model.pools, model.hidden),
         Regressor(model.head, model.dropout),
         model.cosine_orthogonality,
+        model.shared_statistics,
     )
 
 

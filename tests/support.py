@@ -22,9 +22,11 @@ TINY = {
     "model.pools": (4, 32),
     "model.hidden": 8,
     "model.head": (8,),
+    "model.shared_statistics": False,
     "train.epochs": 2,
     "train.steps_per_epoch": 3,
     "train.batch_size": 8,
+    "train.learning_rate": 2e-4,
 }
 
 

@@ -51,8 +51,8 @@ def test_target_labels_never_reach_training(method, tmp_path, monkeypatch):
 
 
 @functools.cache
-def stepper(method):
-    recipe = make_recipe(tiny(method=method))
+def stepper(method, shared):
+    recipe = make_recipe(tiny(method=method, model__shared_statistics=shared))
 
     @jax.jit
     def step(settings, batch):
@@ -63,8 +63,8 @@ def stepper(method):
     return step
 
 
-def one_step(method, batch=BATCH, **settings):
-    return stepper(method)(traced_settings(tiny()) | settings, batch)
+def one_step(method, batch=BATCH, shared=False, **settings):
+    return stepper(method, shared)(traced_settings(tiny()) | settings, batch)
 
 
 @pytest.mark.parametrize(
@@ -90,10 +90,13 @@ def test_a_seed_starts_every_method_from_the_same_extractor():
     assert identical(first, second)
 
 
-@pytest.mark.parametrize(("method", "sees_target"), [("ddc", True), ("mcd_oc", False)])
-def test_whose_running_statistics_are_kept(method, sees_target):
-    _, before = one_step(method)
-    _, after = one_step(method, BATCH._replace(target=3 * BATCH.target))
+@pytest.mark.parametrize(
+    ("method", "shared", "sees_target"),
+    [("ddc", False, True), ("mcd_oc", False, False), ("mcd_oc", True, True)],
+)
+def test_whose_running_statistics_are_kept(method, shared, sees_target):
+    _, before = one_step(method, BATCH, shared)
+    _, after = one_step(method, BATCH._replace(target=3 * BATCH.target), shared)
     assert identical(before.batch_stats, after.batch_stats) != sees_target
 
 

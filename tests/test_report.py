@@ -149,7 +149,9 @@ def test_names_stay_text(tmp_path, report):
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
 def test_latex_compiles(tmp_path):
-    write_sweep(tmp_path, [*CELLS, (NASTY, NASTY, WORSE), ("[x]", "A", [0.9]), ("*", "A", [0.9])])
+    write_sweep(
+        tmp_path, [*CELLS, (NASTY, NASTY, WORSE), ("[α λ ω]", "A", [0.9]), ("*", "A", [0.9])]
+    )
     assert cli.main(["report", str(tmp_path), "--output", str(tmp_path / "table.tex")]) == 0
     (tmp_path / "paper.tex").write_text(
         r"\documentclass{article}\usepackage{booktabs,graphicx}"

@@ -44,6 +44,7 @@ def markdown(report: Report) -> str:
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
+_GREEK = "alpha beta gamma delta epsilon eta theta lambda mu nu rho sigma tau phi omega"
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -51,6 +52,8 @@ _LATEX = str.maketrans(
     # After a line break or a rule, LaTeX would take these for an option.
     | {"[": "{[}", "]": "{]}", "*": "{*}"}
     | {"±": r"$\pm$", "†": r"$^\dagger$", "‡": r"$^\ddagger$"}
+    # Loss weights go by these letters, which pdfLaTeX knows only in formulas.
+    | {c: f"$\\{name}$" for c, name in zip("αβγδεηθλμνρστφω", _GREEK.split(), strict=True)}
 )
 
 

@@ -42,6 +42,7 @@ class Setup(NamedTuple):
     optimizer: optax.GradientTransformation
     weights: Mapping[str, Array]
     cosine_orthogonality: bool = False
+    shared_statistics: bool = False
 
 
 class Method(NamedTuple):

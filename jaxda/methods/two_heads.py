@@ -15,7 +15,7 @@ def disagree(setup: Setup, *terms: Term) -> Method:
     """Two heads learn to disagree on the target, and the extractor to reconcile them.
 
     `terms`, which have no networks of their own, join the extractor's update. The domains pass the
-    extractor apart, and only the source moves the running statistics.
+    extractor apart, and the target moves the running statistics only with `shared_statistics`.
     """
     if any(term.module for term in terms):
         raise ValueError("Terms with networks of their own work with `align` only.")
@@ -51,9 +51,10 @@ def disagree(setup: Setup, *terms: Term) -> Method:
 
         # The extractor stands still until the last update, so one target pass serves 2 and 3.
         source, _ = extract(state.params["extractor"], x=batch.source, key=keys[2])
-        target, to_extractor, _ = jax.vjp(
-            partial(extract, x=batch.target, key=keys[3]), state.params["extractor"], has_aux=True
-        )
+        of_target = partial(extract, stats=stats, x=batch.target, key=keys[3])
+        target, to_extractor, shared = jax.vjp(of_target, state.params["extractor"], has_aux=True)
+        if setup.shared_statistics:
+            state = state._replace(batch_stats=shared)
 
         # 2. The heads part on the target while they keep to the source.
         def head_loss(heads: Tree) -> Array:
