@@ -126,9 +126,8 @@ def test_jmmd_multiplies_the_kernels_of_several_layers():
 
 
 def test_only_jmmd_passes_gradient_to_the_probabilities():
-    source, target, labels = jax.device_put((SOURCE, TARGET, LABELS))
-    assert jax.grad(losses.jmmd, 3)(source, target, SOURCE_PROBS, TARGET_PROBS).any()
-    assert not jax.grad(losses.lmmd, 3)(source, target, labels, TARGET_PROBS).any()
+    assert jax.jit(jax.grad(losses.jmmd, 3))(SOURCE, TARGET, SOURCE_PROBS, TARGET_PROBS).any()
+    assert not jax.jit(jax.grad(losses.lmmd, 3))(SOURCE, TARGET, LABELS, TARGET_PROBS).any()
 
 
 def test_lmmd_is_zero_without_a_shared_class():

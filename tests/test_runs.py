@@ -155,7 +155,7 @@ def test_monitoring_scores_and_keeps_every_epoch_and_changes_no_weight(tmp_path)
     assert len(events) == 3 and b"train/discrepancy" in events[0].read_bytes()
 
 
-LONG = {"train__epochs": 12, "train__steps_per_epoch": 150, "num_seeds": 2}
+LONG = {"train__epochs": 20, "train__steps_per_epoch": 150, "num_seeds": 2}
 
 
 @pytest.fixture(scope="module")
@@ -213,6 +213,6 @@ def test_signals_save_first_and_a_folder_in_use_is_refused(tmp_path, undisturbed
         process.send_signal(signal.SIGCONT)
         assert "Traceback" not in finish(process, 128 + number)
         steps.append(saved_step(tmp_path))
-    assert all(a < b for a, b in itertools.pairwise([*steps, 1800]))
+    assert all(a < b for a, b in itertools.pairwise([*steps, 3000]))
     finish(start(*command))
     assert_same_run(tmp_path, undisturbed)

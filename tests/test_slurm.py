@@ -85,7 +85,7 @@ PartitionName=tests Nodes={host} Default=YES State=UP
 
 
 def test_requeued_jobs_resume_and_give_the_same_table(cluster, tmp_path, capsys):
-    changes = {"train.epochs": 40, "train.steps_per_epoch": 150, "runtime.checkpoint_seconds": 1e6}
+    changes = {"train.epochs": 60, "train.steps_per_epoch": 150, "runtime.checkpoint_seconds": 1e6}
     tasks = {"A": {"target": "2"}, "B": {"target": "1"}}
     file = launch_file(tmp_path / "s.py", tasks=tasks, changes=changes)
     calm, workdir = tmp_path / "calm", tmp_path / "on slurm"

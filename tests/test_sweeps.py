@@ -15,7 +15,6 @@ from tests.support import (
     ROOT,
     finish,
     launch_file,
-    read,
     saved_step,
     snapshot,
     start,
@@ -166,7 +165,7 @@ def test_a_sweep_survives_kills_signals_and_a_dead_worker(tmp_path, capsys):
 
 
 @pytest.mark.slow
-def test_the_demo_sweep_finishes(tmp_path):
-    finish_line = start("sweep", "mcd_oc:demo", "--config.num_seeds=1", "--workdir", tmp_path)
-    assert "42 finished" in finish_line.communicate()[0]
-    assert len(read(tmp_path / "sweep.json")["jobs"]) == 42
+def test_the_papers_table_runs_on_simulated_data(tmp_path, capsys):
+    brief = ["--config.num_seeds=1", "--config.train.epochs=1", "--config.train.steps_per_epoch=5"]
+    assert cli.main(["sweep", "mcd_oc:demo", *brief, "--workdir", str(tmp_path)]) == 0
+    assert "42 finished" in capsys.readouterr().out

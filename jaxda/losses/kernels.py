@@ -67,7 +67,7 @@ def lmmd(
     chex.assert_type(source_labels, int)
     chex.assert_shape(target_probs, (len(target), None))
     classes = target_probs.shape[1]
-    labels = jax.nn.one_hot(source_labels, classes, dtype=source.dtype)
+    labels = jax.nn.one_hot(source_labels, classes, dtype=jnp.result_type(source))
     probs = jax.lax.stop_gradient(target_probs)
     shared = labels.any(0) & jax.nn.one_hot(probs.argmax(1), classes).any(0)
     weights = jnp.concatenate([labels / nonzero(labels.sum(0)), -probs / nonzero(probs.sum(0))])
