@@ -19,13 +19,10 @@ RATE, GAMMA = "train.learning_rate", "weights.orthogonality"
 VARIANTS = {
     "source_only": {"": {}, "rate 3e-3": {RATE: 3e-3}},
     "mcd_oc": {
-        "rate 2e-4": {RATE: 2e-4},
+        "": {},
         "rate 3e-3": {RATE: 3e-3},
         "γ 1e-3": {GAMMA: 1e-3},
         "α β 0.1": {"weights.head_discrepancy": 0.1, "weights.feature_discrepancy": 0.1},
-        "source statistics": {"model.shared_statistics": False},
-        "shared statistics": {"model.shared_statistics": True},
-        "cosine γ 0.01": {"model.cosine_orthogonality": True, GAMMA: 0.01},
     },
     "ddc": {f"weight {w}": {"weights.mmd": w} for w in (0.01, 0.1)},
     "dann": {f"weight {w}": {"weights.domain": w} for w in (0.1, 1)},

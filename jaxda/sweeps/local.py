@@ -1,4 +1,7 @@
-"""Run groups of jobs in turn in a worker process, so that even a hard crash costs only one."""
+"""Run groups of jobs in turn, each in a process of its own.
+
+A hard crash then costs only one group, and memory does not pile up over a long sweep.
+"""
 
 import multiprocessing
 import os
@@ -7,8 +10,6 @@ import threading
 from collections.abc import Sequence
 from concurrent.futures import Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
 
 from jaxda import backend
@@ -20,18 +21,16 @@ from jaxda.training import interrupts
 
 
 def run(workdir: Path, groups: Sequence[Sequence[Job]]) -> None:
-    # Spawned, because JAX's threads do not survive a fork.
-    new_pool = partial(ProcessPoolExecutor, 1, multiprocessing.get_context("spawn"), _start_worker)
-    with interrupts.deferred() as signals, ExitStack() as pools:
-        pool = pools.enter_context(new_pool())
+    context = multiprocessing.get_context("spawn")  # JAX's threads do not survive a fork.
+    with interrupts.deferred() as signals:
         for number, jobs in enumerate(groups, 1):
-            say(f"[{number}/{len(groups)}] {printable(f'{jobs[0].method} on {jobs[0].task}')}")
+            say(printable(f"[{number}/{len(groups)}] {jobs[0].method} on {jobs[0].task}"))
             try:
-                _await(pool.submit(worker.run_group, workdir, jobs), signals)
+                with ProcessPoolExecutor(1, context, _start_worker) as pool:
+                    _await(pool.submit(worker.run_group, workdir, jobs), signals)
             except BrokenProcessPool:
                 if not signals:
                     worker.record_error(workdir, jobs, "Its process died, perhaps out of memory.")
-                    pool = pools.enter_context(new_pool())
             if signals:
                 break
 
