@@ -31,7 +31,7 @@ def terminal(report: Report) -> str:
 def markdown(report: Report) -> str:
     def escape(text: str) -> str:
         # An underscore inside a word is no emphasis, and method names are full of them.
-        special = r"[\\`*\[\]<>|~&$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=](?=[ =-])|(?<=\d)[.)](?= )"
+        special = r"[\\`*\[\]<>|~&$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=](?=[ =-])"
         return re.sub(special, r"\\\g<0>", printable(text))
 
     def line(cells: Sequence[str]) -> str:
