@@ -12,7 +12,7 @@ from jax.sharding import AxisType, Mesh, NamedSharding, PartitionSpec
 
 AXIS = "devices"
 MEMORY_SHARE = 0.6  # The rest is for evaluation, checkpoints and fragmentation.
-MAX_RUNS_PER_DEVICE = 64  # Beyond this an accelerator gains nothing, and results come later.
+MAX_RUNS_PER_DEVICE = 64  # Not tuned. A larger block delays its first results.
 
 
 @dataclass(frozen=True)
