@@ -1,3 +1,3 @@
-"""Domain adaptation for bearing and gearbox prognosis, in JAX."""
+"""Domain adaptation for bearing and gearbox diagnosis and prognosis, in JAX."""
 
 __version__ = "0.1.0"

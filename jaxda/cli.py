@@ -8,7 +8,7 @@ from pathlib import Path
 
 import jaxda
 from jaxda import commands
-from jaxda.errors import UserError
+from jaxda.errors import UserError, printable
 
 OVERRIDES = "Change any setting with --config.NAME=VALUE, as in --config.train.epochs=5."
 
@@ -23,7 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             raise UserError(f"Unknown argument {rest[0]!r}. See --help.")
         return arguments.command(arguments)
     except (UserError, OSError) as error:
-        print(f"jaxda: {error}", file=sys.stderr)
+        print(*map(printable, f"jaxda: {error}".split("\n")), sep="\n", file=sys.stderr)
         return 2
     except KeyboardInterrupt as stop:
         print("jaxda: stopped. Run the same command again to go on.", file=sys.stderr)
@@ -53,6 +53,9 @@ def _parser() -> argparse.ArgumentParser:
     sweep = add("sweep", "train what a launch file lists, and print its table", trains=True)
     sweep.add_argument("launch", metavar="FILE[:PRESET]", help=f"{named} mcd_oc:small")
     sweep.add_argument("--dry-run", action="store_true", help="list the jobs, and write nothing")
+    sweep.add_argument(
+        "--workers", type=_count, default=1, help="processes that train side by side; default 1"
+    )
     slurm = sweep.add_argument_group("Slurm", "The resources are those of each array task.")
     slurm.add_argument("--slurm", action="store_true", help="submit a job array")
     slurm.add_argument("--partition")

@@ -4,8 +4,9 @@ from argparse import Namespace
 from pathlib import Path
 
 from jaxda import backend
-from jaxda.config import check_values, override
+from jaxda.config import override
 from jaxda.config_files import load_config
+from jaxda.config_rules import check_values
 from jaxda.errors import UserError, unknown
 
 FORMATS = {".txt": "terminal", ".md": "markdown", ".csv": "csv", ".tex": "latex", ".html": "html"}
@@ -28,13 +29,15 @@ def sweep(arguments: Namespace) -> int:
     options = {k: v for k in slurm.Resources._fields if (v := getattr(arguments, k)) is not None}
     if (options or arguments.no_wait) and not arguments.slurm:
         raise UserError("The Slurm options need --slurm. Add it, or leave them out.")
+    if arguments.workers < 1 or (arguments.workers > 1 and arguments.slurm):
+        raise UserError("--workers needs to be 1 or more, and is not for --slurm.")
     planned = launch.load(arguments.launch, arguments.changes, arguments.workdir)
     workdir = planned.workdir
     if arguments.dry_run:
         print(folder.overview(workdir, folder.statuses(workdir, planned.plan)))
         return 0
 
-    launch.run(planned, slurm.Resources(**options) if arguments.slurm else None)
+    launch.run(planned, slurm.Resources(**options) if arguments.slurm else None, arguments.workers)
     if arguments.no_wait:
         return 0
     slurm.wait(workdir)

@@ -1,7 +1,7 @@
-"""Every setting with its default, and the rules that values must meet."""
+"""Every setting with its default, and how to change one."""
 
-import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any, TypeAlias
 
 from ml_collections import ConfigDict
@@ -9,7 +9,6 @@ from ml_collections import ConfigDict
 from jaxda.errors import UserError, unknown
 
 Config: TypeAlias = ConfigDict
-MAX_SEEDS = 100_000
 
 
 def defaults() -> Config:
@@ -24,28 +23,63 @@ def defaults() -> Config:
         "monitor": False,  # Score and keep every epoch, so that a rule can choose among them.
         "data": {
             "name": "simulated",
+            "manifest": "",  # A CSV of your own recordings, in place of `name`.
+            "encoding": "utf-8",  # Of the manifest and its text files.
+            "goal": "rul",
             # Rows of each domain to use, as "column=value,value;column=value".
             "source_filter": "",
             "target_filter": "split=train",
             "test_filter": "split=test",
-            "validation_filter": "",  # Source rows to hold out. Empty: none.
-            "history": 5,  # Snapshots in a window.
+            "validation_filter": "",  # Source rows to hold out.
+            "label": "label",  # The column that names the classes.
+            "classes": "",  # Those to keep. Empty: all.
+            "target_classes": "",  # Those that the target keeps, for a partial task.
+            "channels": "",  # In place of each recording's own.
+            "sample_rate": 0.0,  # 0: the lowest among the task's recordings.
+            "max_samples": 0,  # Of each recording, after resampling. 0: all.
+            "window": 2560,  # Samples.
+            "step": 0,  # Between the source's windows. 0: they do not overlap.
+            "target_step": 0,  # 0: as in the source.
+            "split": "time",
+            "test_share": 0.2,
+            "front_end": "log_spectrum",
+            "scaling": "none",
+            "history": 5,  # Remaining life: the snapshots in a window.
         },
         "model": {
+            "extractor": "conv_gru",
+            # The sizes of conv_gru.
             "filters": (80, 160, 320),
             "kernels": (7, 5, 3),
             "pools": (8, 8, 4),
             "hidden": 1440,
-            "head": (128, 32),
+            "width": 1.0,  # Scales the filters of every other extractor.
+            "blocks": 2,  # densenet
+            "attention": "last",  # densenet
+            "head": (128, 32),  # Hidden layers.
+            "scales": (),  # One head for each, with that width before the layers of `head`.
             "dropout": 0.5,
+            "discriminator": (128, 32),
+            "discriminator_dropout": 0.0,
             "cosine_orthogonality": False,
             "shared_statistics": False,  # mcd, mcd_oc: test with both domains' batch statistics.
+            "joint_layers": 1,  # jan, mscjacn: the hidden layers that join the softmax.
+            "subdomains": True,  # dense_lmmd: LMMD, or else plain MMD.
+            "weighting": "relative",  # mwsan: from distances to class weights.
+            "instance_weights": True,  # mwsan
+            "target_count": 0,  # mwsan: the number of target classes. 0: chosen by BIC.
+            "components": 10,  # tca
         },
         "train": {
             "epochs": 40,
             "steps_per_epoch": 0,  # 0: one pass over the source.
             "batch_size": 50,
+            "optimizer": "adam",
             "learning_rate": 2e-4,
+            "schedule": "constant",
+            "weight_decay": 0.0,
+            "pretrain": 0.0,  # The share of the epochs that see the source alone.
+            "ramp": True,  # Alignment rises to its weight, or else starts there.
         },
         "weights": {
             "head_discrepancy": 1.0,  # α
@@ -54,15 +88,30 @@ def defaults() -> Config:
             "mmd": 0.01,
             "coral": 1000.0,
             "domain": 0.1,
+            "mk_mmd": 1.0,
+            "jmmd": 1.0,
+            "lmmd": 0.5,
+            "label_mmd": 1.0,
+            "bsp": 1e-4,
+            "confusion": 1.0,
+            "taxonomy": 0.76,
+            "entropy": 0.1,
+            "tca_ridge": 1.0,
         },
         # How a run is carried out. Nothing here is part of its identity.
         "runtime": {
             "checkpoint_seconds": 60.0,
             "data_parallel": False,  # Split each batch over the devices, in place of the seeds.
             "tensorboard": False,
+            "figures": True,
+            "definitions": "",  # The file with your own methods and extractors. Set on loading it.
         },
     }
     return ConfigDict(settings).lock()
+
+
+def data_name(config: Config) -> str:
+    return Path(config.data.manifest).stem if config.data.manifest else config.data.name
 
 
 def is_defining(name: str) -> bool:
@@ -72,7 +121,7 @@ def is_defining(name: str) -> bool:
 
 def is_traced(name: str) -> bool:
     """Whether one compiled program serves every value of this setting."""
-    return name == "train.learning_rate" or name.startswith("weights.")
+    return name in ("train.learning_rate", "train.weight_decay") or name.startswith("weights.")
 
 
 def flatten(settings: Mapping[str, Any] | Config, prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -117,45 +166,3 @@ def _convert(name: str, value: Any, like: Any) -> Any:
         raise UserError(
             f"{name} must be {kinds.get(type(like), 'a number')}, not {value!r}."
         ) from None
-
-
-Rule = tuple[Callable[[Any], bool], str]
-
-
-def _between(low: int, high: int) -> Rule:
-    return lambda value: low <= value <= high, f"from {low} to {high:,}"
-
-
-_SIZES: Rule = (lambda sizes: all(1 <= n <= 65_536 for n in sizes), "sizes from 1 to 65,536")
-_NOT_NEGATIVE: Rule = (lambda value: 0 <= value < math.inf, "0 or more")
-# By setting, or by the group that it is in.
-_RULES: dict[str, Rule] = {
-    "seed": _between(0, 2_000_000_000),
-    "num_seeds": _between(1, MAX_SEEDS),
-    "data.history": _between(1, 1000),
-    "model.filters": _SIZES,
-    "model.kernels": _SIZES,
-    "model.pools": _SIZES,
-    "model.head": _SIZES,
-    "model.hidden": _between(1, 16_384),
-    "model.dropout": (lambda value: 0 <= value < 1, "at least 0 and below 1"),
-    "train.epochs": _between(1, 10_000),
-    "train.steps_per_epoch": _between(0, 100_000),
-    "train.batch_size": _between(2, 16_384),
-    "train.learning_rate": (lambda value: 0 < value < math.inf, "above 0"),
-    "weights": _NOT_NEGATIVE,
-    "runtime.checkpoint_seconds": _NOT_NEGATIVE,
-}
-
-
-def check_values(config: Config) -> None:
-    settings = dict(flatten(config))
-    if missing := [name for name, _ in flatten(defaults()) if name not in settings]:
-        raise UserError(f"The config lacks {', '.join(missing)}. Change defaults() one by one.")
-    for name, value in settings.items():
-        rule = _RULES.get(name) or _RULES.get(name.partition(".")[0])
-        if rule and not rule[0](value):
-            raise UserError(f"{name} is {value}. Valid choices: {rule[1]}.")
-    model = config.model
-    if not len(model.filters) == len(model.kernels) == len(model.pools):
-        raise UserError("model.filters, model.kernels and model.pools need one entry per block.")

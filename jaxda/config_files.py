@@ -1,16 +1,21 @@
-"""Find and run the Python files that describe experiments."""
+"""Find and run the Python files that describe experiments, and may define methods of their own."""
 
+import ast
+import functools
 import re
 import runpy
 import traceback
 from importlib import resources
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from ml_collections import ConfigDict
 
 from jaxda.config import Config
 from jaxda.errors import UserError, unknown
+
+T = TypeVar("T")
+MARK = "jaxda_kind"
 
 
 def load_config(spec: str) -> Config:
@@ -29,7 +34,11 @@ def call_file(spec: str, shipped: str, function: str) -> Any:
         namespace = runpy.run_path(str(path))
         if function not in namespace:
             raise UserError(f"{path} must define {function}(preset).")
-        return namespace[function](*preset)
+        result = namespace[function](*preset)
+        if _marked(namespace):
+            config = getattr(result, "config", result)  # A sweep has one, too.
+            config.runtime.definitions = str(path.resolve())
+        return result
     except UserError:
         raise
     except Exception as error:
@@ -46,3 +55,44 @@ def _find(path: Path, shipped: str) -> Path:
     if str(path.parent) in (".", shipped) and path.stem in choices:
         return choices[path.stem]
     raise unknown("file or name", str(path), choices)
+
+
+def method(function: T) -> T:
+    """Marks `function(setup) -> Method` in a config or launch file, so `method` can name it."""
+    setattr(function, MARK, "method")
+    return function
+
+
+def extractor(function: T) -> T:
+    """Marks `function(config.model) -> Flax module`, so `model.extractor` can name it."""
+    setattr(function, MARK, "extractor")
+    return function
+
+
+def definitions(config: Config, kind: str) -> dict[str, Any]:
+    """The user's own methods or extractors, by name."""
+    path = config.runtime.definitions
+    found = _run_once(path, Path(path).read_bytes()) if path else {}
+    return {name: value for name, value in found.items() if getattr(value, MARK) == kind}
+
+
+def own_code(config: Config) -> str:
+    """What the user's definitions say, if the run uses one. Comments and settings are left out."""
+    methods, extractors = (definitions(config, kind) for kind in ("method", "extractor"))
+    if config.method not in methods and config.model.extractor not in extractors:
+        return ""
+    statements = ast.parse(Path(config.runtime.definitions).read_bytes()).body
+    skipped = ("get_config", "get_sweep")
+    return "\n".join(ast.unparse(s) for s in statements if getattr(s, "name", "") not in skipped)
+
+
+@functools.cache
+def _run_once(path: str, content: bytes) -> dict[str, Any]:
+    """Once, so that equal configs have equal recipes and share their compilation."""
+    return _marked(runpy.run_path(path))
+
+
+def _marked(namespace: dict[str, Any]) -> dict[str, Any]:
+    return {
+        k: v for k, v in namespace.items() if callable(v) and MARK in getattr(v, "__dict__", ())
+    }

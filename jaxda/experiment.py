@@ -6,9 +6,11 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from jaxda.config import Config, check_values, override
+from jaxda.config import Config, data_name, override
+from jaxda.config_rules import check_values
+from jaxda.data.recordings import Dataset
 from jaxda.errors import UserError
-from jaxda.problem import Problem, open_task, prepare, task_key
+from jaxda.problems import Problem, open_task, prepare, task_key
 from jaxda.progress import Progress, say
 from jaxda.recipe import make_recipe, traced_settings
 from jaxda.recorder import Recorder
@@ -19,21 +21,26 @@ from jaxda.training.batches import Schedule
 from jaxda.training.block import Member
 
 
-def check(*configs: Config) -> None:
+def check(*configs: Config, dataset: Dataset | None = None) -> None:
     """Raises `UserError` for a bad setting, without reading any data."""
     for config in configs:
         check_values(config)
-        make_recipe(config)
+        make_recipe(config, classes=2 if config.data.goal == "diagnosis" else 0)
         if config.runtime.tensorboard and not importlib.util.find_spec("tensorboardX"):
             raise UserError("runtime.tensorboard needs tensorboardX: pip install tensorboardX")
     for key in dict.fromkeys(map(task_key, configs)):
-        open_task(*key)
+        open_task(key, dataset)
 
 
-def run(config: Config, workdir: Path | str | None = None) -> tuple[dict[str, Any], Path]:
-    """Trains the seeds that the folder lacks. Returns what results.json holds, and the folder."""
-    check(config)
-    problem = prepare(config)
+def run(
+    config: Config, workdir: Path | str | None = None, dataset: Dataset | None = None
+) -> tuple[dict[str, Any], Path]:
+    """Trains the seeds that the folder lacks. Returns what results.json holds, and the folder.
+
+    `dataset` takes the place of the one that the config names.
+    """
+    check(config, dataset=dataset)
+    problem = prepare(config, dataset)
     folder = open_folder(config, problem, workdir)
     with ExitStack() as claims:
         claims.enter_context(folder.claim())
@@ -70,20 +77,24 @@ def train_together(problem: Problem, folders: Sequence[RunFolder]) -> None:
     if not runs:
         return
 
-    config, counts = folders[0].config, problem.description["windows"]
+    config, about = folders[0].config, problem.description
+    counts = about["windows"]
     one_pass = -(-counts["source"] // config.train.batch_size)
     schedule = Schedule(
         config.train.epochs, config.train.steps_per_epoch or one_pass, config.train.batch_size
     )
     total = len(runs) * schedule.steps
     say(
-        f"{config.method} on {config.data.name}, {config.source} to {config.target}: "
+        f"{config.method} on {data_name(config)}, {about['source']} to {about['target']}: "
         f"{counts['source']} source and {counts['target']} target windows, "
         f"{len(runs)} x {schedule.steps} steps" + (f", resuming after {done}" if done else "")
     )
+    if by_class := about.get("source_windows"):
+        say("Source windows: " + ", ".join(f"{name} {n}" for name, n in by_class.items()))
+    recipe = make_recipe(config, len(problem.card.classes), problem.card.front_end.is_table)
     options = driver.Options(
         config.runtime.checkpoint_seconds, config.monitor, config.runtime.data_parallel
     )
     with Progress(config.method, schedule.epochs, total, done) as progress:
         recorder = Recorder(problem, owners, progress)
-        driver.train(make_recipe(config), schedule, problem.training, runs, options, recorder)
+        driver.train(recipe, schedule, problem.training, runs, options, recorder)

@@ -8,11 +8,13 @@ from typing import Self
 
 from tqdm import tqdm
 
+from jaxda.errors import printable
+
 LINE_SECONDS = 5.0  # Fast epochs and many seeds would otherwise flood the screen.
 
 
 def say(text: str) -> None:
-    tqdm.write(text, file=sys.stderr)
+    tqdm.write("\n".join(map(printable, text.split("\n"))), file=sys.stderr)
 
 
 class Progress:
@@ -42,7 +44,7 @@ class Progress:
             return
         self._said = now
         parts = [f"{self._name} seed {seed} epoch {epoch}/{self._epochs}"]
-        parts += [f"{name} {value:.4g}" for name, value in metrics.items()]
+        parts += [f"{name} {value:.4g}" for name, value in metrics.items() if type(value) is float]
         if self._clock and self._clock[1] > self._left > 0:
             seconds = (now - self._clock[0]) * self._left / (self._clock[1] - self._left)
             parts.append(f"{tqdm.format_interval(seconds)} left")

@@ -6,10 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from jaxda import results
-from jaxda.evaluation import selection
-from jaxda.evaluation.metrics import life_errors
-from jaxda.problem import Problem
+from jaxda import files, results, scoring
+from jaxda.problems import Problem
 from jaxda.progress import Progress
 from jaxda.run_folder import RunFolder
 from jaxda.training.block import Block, Failure
@@ -17,7 +15,7 @@ from jaxda.training.driver import Run
 
 
 class Recorder:
-    """The driver's observer. Labels of the target are read here, and nothing here is fed back."""
+    """The driver's observer. Nothing here is fed back into training."""
 
     def __init__(self, problem: Problem, folders: Mapping[Path, RunFolder], progress: Progress):
         self._problem, self._folders, self._progress = problem, folders, progress
@@ -34,6 +32,11 @@ class Recorder:
         ):
             if failure:
                 continue
+            classes = self._problem.card.classes
+            means = {
+                name: dict(zip(classes, mean, strict=True)) if isinstance(mean, list) else mean
+                for name, mean in means.items()
+            }
             line = {"seed": run.member.seed, "epoch": epoch, "step": block.step, "train": means}
             if scored:
                 line |= {"metrics": scored["metrics"], "selection": scored["selection"]}
@@ -43,6 +46,7 @@ class Recorder:
             self._progress.epoch(run.member.seed, epoch, means)
 
     def finished(self, runs: Sequence[Run], block: Block) -> None:
+        self._keep_features(runs, block)
         for run, failure, scored in zip(runs, block.failures(), self._score(block), strict=True):
             if failure is None and scored is None:  # The very last update broke the weights.
                 failure = Failure(block.step, ["prediction"])
@@ -54,20 +58,24 @@ class Recorder:
             self._folders[run.checkpoints].write_seed(record | results.environment())
 
     def _score(self, block: Block) -> list[dict[str, Any] | None]:
-        """For each member. None where a prediction is not a number."""
-        truth, validation = self._problem.test_rows["label"].to_numpy(), self._problem.validation
-        on_validation = block.predict(validation.windows) if validation else []
-        scores: list[dict[str, Any] | None] = []
-        for i, predicted in enumerate(block.predict(self._problem.test)):
-            metrics = life_errors(truth, predicted)
-            costs = {selection.ORACLE: metrics["mae"]}
-            if validation:
-                errors = np.abs(on_validation[i] - validation.labels)
-                costs |= selection.validation_scores(errors, validation.importance)
-            rounded = predicted.astype(np.float64).round(6).tolist()
-            scored = {"metrics": metrics, "selection": costs, "predictions": rounded}
-            scores.append(scored if np.isfinite(list(costs.values())).all() else None)
-        return scores
+        windows = scoring.scored_windows(self._problem)
+        by_role = {role: block.predict(of_role) for role, of_role in windows.items()}
+        return [
+            scoring.score(self._problem, {role: found[i][0] for role, found in by_role.items()})
+            for i in range(len(block.members))
+        ]
+
+    def _keep_features(self, runs: Sequence[Run], block: Block) -> None:
+        """Those of a folder's first seed, for the picture of its two domains."""
+        samples = self._problem.samples
+        folders = [self._folders[run.checkpoints] for run in runs]
+        first = [i for i, run in enumerate(runs) if run.member.seed == folders[i].config.seed]
+        if not (samples and first and folders[0].config.runtime.figures):
+            return
+        source, test = block.predict(samples.source), block.predict(self._problem.test)
+        for i in first:
+            with files.replacing(folders[i].path / "features.npz") as draft:
+                np.savez(draft, source=source[i][1], test=test[i][1])
 
 
 def _log_to_tensorboard(folder: Path, line: Mapping[str, Any]) -> None:
@@ -78,4 +86,5 @@ def _log_to_tensorboard(folder: Path, line: Mapping[str, Any]) -> None:
     with SummaryWriter(str(seed_folder), filename_suffix=f".{line['epoch']:05d}") as writer:
         for group in ("train", "metrics", "selection"):
             for name, value in line.get(group, {}).items():
-                writer.add_scalar(f"{group}/{name}", value, line["step"])
+                for suffix, scalar in value.items() if isinstance(value, dict) else [("", value)]:
+                    writer.add_scalar(f"{group}/{name}/{suffix}".rstrip("/"), scalar, line["step"])

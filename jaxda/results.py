@@ -1,5 +1,6 @@
-"""Gather a folder's finished seeds into results.json, the figure and a summary to print."""
+"""Gather a folder's finished seeds into results.json, and a summary to print."""
 
+import dataclasses
 import functools
 import platform
 from importlib import metadata
@@ -10,12 +11,12 @@ import jax
 import numpy as np
 
 import jaxda
-from jaxda import files
-from jaxda.evaluation.figures import draw_lives
+from jaxda import files, outputs
+from jaxda.errors import printable
 from jaxda.evaluation.formats import plain_table
 from jaxda.evaluation.metrics import life_errors, summarise
-from jaxda.evaluation.report import number, spread
-from jaxda.problem import Problem
+from jaxda.evaluation.report import metric_label, number, spread
+from jaxda.problems import Problem
 from jaxda.run_folder import RunFolder
 
 LIBRARIES = ("jax", "jaxlib", "flax", "optax", "orbax-checkpoint", "numpy")
@@ -38,10 +39,11 @@ def write_results(
     results = {
         "format_version": files.FORMAT_VERSION,
         "method": config.method,
-        "source": config.source,
-        "target": config.target,
+        "source": problem.description["source"],
+        "target": problem.description["target"],
         "simulated": problem.description["simulated"],
         "monitored": config.monitor,
+        "scored": bool(problem.test_rows["label"].notna().any()),
         "runs": runs,
         "summary": _summary(runs),
         "failed": len(runs) - len(predictions),
@@ -51,21 +53,20 @@ def write_results(
         "device": ", ".join(sorted({used["device"] for used in environments})),
         "versions": environments[-1]["versions"],
     }
-    others = {"ridge": problem.references["ridge"]}
+    plain = np.zeros(0)
     if baseline:
-        baseline_runs, baseline_predictions = _read_seeds(baseline)
+        baseline_runs, plain = _read_seeds(baseline)
         results["source_only"] = _summary(baseline_runs)
-        if len(baseline_predictions):
-            others["source_only"] = baseline_predictions.mean(0)
+    if problem.card.classes and len(predictions):
+        results |= {"classes": problem.card.classes} | outputs.per_class(problem, predictions)
 
     if not files.holds_json(folder.path / "results.json", results):
-        if len(predictions):
-            table = problem.test_rows.assign(predicted=predictions.mean(0), **others)
-            files.write_text(folder.path / "test_predictions.csv", table.to_csv(index=False))
-            figure = folder.path / "figures" / "remaining_life.png"
-            draw_lives(
-                figure, problem.test_rows, config.method, predictions, others, title(results)
-            )
+        card = {"format_version": files.FORMAT_VERSION} | dataclasses.asdict(problem.card)
+        files.write_json(folder.path / "model.json", card, indent=None)
+        if len(predictions) and problem.card.classes:
+            outputs.write_diagnosis(folder, problem, predictions, results, title(results))
+        elif len(predictions):
+            outputs.write_life(folder, problem, predictions, plain, title(results))
         files.write_json(folder.path / "results.json", results)
     return results
 
@@ -89,21 +90,40 @@ def title(results: dict[str, Any]) -> str:
 
 
 def describe(results: dict[str, Any], folder: Path) -> str:
+    data = results["data"]
+    tested = ", ".join(data["units"]["test"][:12]) if "classes" not in results else ""
+    windows = f"{data['windows']['test']} windows ({data['non_overlapping_test_windows']} apart)"
+    parts = [printable(f"{title(results)}: last epoch, on {tested or windows}")]
+    if not results["scored"]:
+        parts.append("The target has no labels, so there is no score.")
+    elif results["summary"]:
+        parts.append(_scores(results))
+    if by_class := results.get("per_class"):
+        keys = ("precision", "recall", "f1")
+        rows = [
+            [name, *(number(of[key]) for key in keys), str(of["windows"])]
+            for name, of in by_class.items()
+        ]
+        parts.append(plain_table(["Class", "Precision", "Recall", "F1", "Windows"], rows))
+    for run in results["runs"]:
+        if failure := run.get("failure"):
+            terms = ", ".join(failure["terms"])
+            parts.append(f"Seed {run['seed']} diverged at step {failure['step']} ({terms}).")
+    return "\n\n".join([*parts, f"Results and figures are in {folder}"])
+
+
+def _scores(results: dict[str, Any]) -> str:
+    names = list(results["summary"])
+
     def over_seeds(summary: dict[str, Any]) -> list[str]:
         if not summary:
-            return ["failed", "failed", "0"]
+            return [*["failed"] * len(names), "0"]
         cells = [spread(s["mean"], s["std"] if s["n"] > 1 else None) for s in summary.values()]
-        return [*cells, str(summary["mae"]["n"])]
+        return [*cells, str(summary[names[0]]["n"])]
 
     rows = [[results["method"], *over_seeds(results["summary"])]]
     if "source_only" in results:
         rows.append(["source_only", *over_seeds(results["source_only"])])
     for name, errors in results["references"].items():
         rows.append([name, *map(number, errors.values()), ""])
-    lines = [f"{title(results)}: last epoch, on {', '.join(results['data']['units']['test'])}", ""]
-    lines += [plain_table(["Method", "MAE", "RMSE", "Seeds"], rows), ""]
-    for run in results["runs"]:
-        if failure := run.get("failure"):
-            terms = ", ".join(failure["terms"])
-            lines.append(f"Seed {run['seed']} diverged at step {failure['step']} ({terms}).")
-    return "\n".join([*lines, f"Results and figures are in {folder}"])
+    return plain_table(["Method", *map(metric_label, names), "Seeds"], rows)

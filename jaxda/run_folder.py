@@ -13,7 +13,8 @@ from typing import Any
 import filelock
 
 from jaxda import files
-from jaxda.config import Config, flatten, is_defining
+from jaxda.config import Config, data_name, flatten, is_defining
+from jaxda.config_files import own_code
 from jaxda.errors import UserError
 
 
@@ -23,11 +24,12 @@ def defining_settings(config: Config) -> dict[str, Any]:
 
 
 def identify(config: Config, fingerprint: str) -> dict[str, Any]:
+    own = own_code(config)
     return {
         "format_version": files.FORMAT_VERSION,
         "settings": defining_settings(config),
         "data": fingerprint,
-        "code": source_hash(),
+        "code": short_hash([source_hash(), own], 16) if own else source_hash(),
     }
 
 
@@ -49,9 +51,8 @@ def safe_name(words: str, content: Any) -> str:
 
 
 def folder_name(config: Config, content: Any) -> str:
-    return safe_name(
-        f"{config.method}_{config.data.name}_{config.source}-to-{config.target}", content
-    )
+    task = f"_{config.source}-to-{config.target}" if config.source or config.target else ""
+    return safe_name(f"{config.method}_{data_name(config)}{task}", content)
 
 
 def in_use(folder: Path) -> bool:
@@ -115,7 +116,9 @@ class RunFolder:
             if old.get(name) != new.get(name)
         ]
         cause = "the data has changed" if stored.get("data") != self.identity["data"] else ""
-        reason = "; ".join(differences) or cause or "it was trained by other jaxda code"
+        reason = (
+            "; ".join(differences) or cause or "it was trained by other jaxda code, or your own"
+        )
         raise UserError(
             f"{self.path} holds a different experiment: {reason}. Choose another --workdir."
         )

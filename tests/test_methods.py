@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from jaxda import experiment
-from jaxda.data import simulated
-from jaxda.data.catalogue import DATASETS
+from jaxda.datasets import simulated
+from jaxda.datasets.catalogue import DATASETS
 from jaxda.methods import METHODS, Batch
 from jaxda.recipe import make_recipe, traced_settings
 from tests.support import final_state, identical, tiny

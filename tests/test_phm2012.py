@@ -11,14 +11,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from jaxda.problem import prepare
 
 from jaxda import cli, experiment
 from jaxda.config import override
 from jaxda.config_files import load_config
-from jaxda.data import download, phm2012
+from jaxda.datasets import download, phm2012
 from jaxda.errors import UserError
 from jaxda.evaluation.metrics import life_errors
-from jaxda.problem import prepare
 from tests.support import TINY
 
 COUNTS = {"Bearing3_1": 3, "Bearing3_3": 4}

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from jaxda import cli, experiment, run_folder
-from jaxda.data import simulator
+from jaxda.datasets import simulator
 from jaxda.errors import UserError
 from jaxda.training import checkpoints
 from tests.support import (

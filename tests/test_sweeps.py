@@ -7,7 +7,7 @@ import pytest
 
 from jaxda import cli, run_folder
 from jaxda.config_files import load_config
-from jaxda.data import simulator
+from jaxda.datasets import simulator
 from jaxda.errors import UserError
 from jaxda.sweeps import Sweep, launch
 from jaxda.sweeps.plan import expand, group

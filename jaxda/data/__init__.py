@@ -1,1 +1,1 @@
-"""Recordings, tasks, front ends and the simulator."""
+"""From a table of recordings to windows: tasks, splits, resampling and front ends."""

@@ -6,17 +6,22 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+ORDERS = ("bpfi", "bpfo", "bsf", "ftf")  # Multiples of the shaft's speed. bsf is the ball's spin.
+
 
 @dataclass(frozen=True)
 class Dataset:
-    """`table` has `path`, `domain` and `sample_rate`; lives also have `unit`, `time` and `failed`.
+    """`table` has `path`, `domain` and `sample_rate`, then `label` for diagnosis, or else `unit`,
+    `time` and `failed`. `read` gives (samples,) or (samples, channels) for each row, in g.
 
-    The table costs no file access, so a task is checked before anything is read or downloaded.
+    The table costs no signal's reading, so a task is checked before anything is downloaded.
     """
 
     table: pd.DataFrame
     read: Callable[[pd.DataFrame], list[np.ndarray]]
     simulated: bool = False
+    features: bool = False  # Each sample is a row of ready-made features, and a window of its own.
+    own: bool = False  # The user's recordings, which are inspected before training.
 
 
 def life_table(unit: str, paths: list[str], interval: float, **columns: object) -> pd.DataFrame:

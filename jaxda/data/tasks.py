@@ -14,6 +14,24 @@ class Task(NamedTuple):
     validation: pd.DataFrame  # Held out of the source. It may be empty.
 
 
+def domains(table: pd.DataFrame, source: str, target: str) -> tuple[str, str]:
+    """An empty one is all the others. If both are, the source is the domains that are labelled."""
+    names = list(table["domain"].unique())
+    if not source and not target:
+        labelled = table["label"].notna().groupby(table["domain"], sort=False).all()
+        by_name = [name for name in names if name.casefold() == "source"]
+        if not 0 < len(chosen := by_name or list(labelled.index[labelled])) < len(names):
+            raise UserError(
+                "Say which domain is the source and which the target, with --config.source=NAME "
+                f"and --config.target=NAME. The domains are: {', '.join(names[:30])}."
+            )
+        source = ",".join(chosen)
+    rest = ",".join(table["domain"][~where(table, "domain", source or target)].unique())
+    if not rest and not (source and target):
+        raise UserError(f"A task needs a second domain. There is only: {', '.join(names)}.")
+    return source or rest, target or rest
+
+
 def make_task(
     table: pd.DataFrame,
     source: str,
@@ -24,7 +42,7 @@ def make_task(
     validation_filter: str = "",
 ) -> Task:
     """`source` and `target` name domains; commas pool several. The test is in the target."""
-    in_source, in_target = _where(table, "domain", source), _where(table, "domain", target)
+    in_source, in_target = where(table, "domain", source), where(table, "domain", target)
     if (in_source & in_target).any():
         raise UserError(
             f"The source ({source}) and the target ({target}) must be different domains. "
@@ -42,6 +60,26 @@ def make_task(
     )
 
 
+def hold_out(task: Task) -> Task:
+    """Validation rows: those whose `split` says so, or else a fifth of the source's units."""
+    source = task.source
+    out = source["split"].isin(["test", "validation"])
+    if out.all():
+        raise UserError("Every source row has the split test or validation. Mark some as train.")
+    if not out.any() and "unit" in source:
+        # A class must keep a unit to train on. Lives have no classes, and must keep two.
+        lives = "failed" in source
+        rows = source[source["label"].notna()]
+        groups = pd.Series(0, rows.index) if lives else rows["label"]
+        for _, units in rows["unit"].groupby(groups, sort=False):
+            for unit in units.unique()[::-1][: -(-units.nunique() // 5)]:
+                trial = out | (source["unit"] == unit)
+                left = rows["unit"][~trial[rows.index]].groupby(groups).nunique()
+                if unit and len(left) == groups.nunique() and left.min() > lives:
+                    out = trial
+    return task._replace(source=source[~out], validation=source[out])
+
+
 def select(table: pd.DataFrame, conditions: str, role: str) -> pd.DataFrame:
     """The rows that meet all of `column=value,value;column=value`."""
     for condition in filter(str.strip, conditions.split(";")):
@@ -51,16 +89,20 @@ def select(table: pd.DataFrame, conditions: str, role: str) -> pd.DataFrame:
                 f"The {role} filter {condition!r} is not of the form column=value,value."
             )
         if column not in table:
-            raise unknown(f"column in the {role} filter", column, table.columns)
-        table = table[_where(table, column, values, f"{role} ")]
+            shown = [name for name in table.columns if not name.startswith("_")]
+            raise unknown(f"column in the {role} filter", column, shown)
+        table = table[where(table, column, values, f"{role} ")]
     return table
 
 
-def _where(table: pd.DataFrame, column: str, values: str, role: str = "") -> pd.Series:
+def where(table: pd.DataFrame, column: str, values: str, role: str = "") -> pd.Series:
     cells = table[column].astype(str)
-    present = list(cells.unique())
-    wanted = [value.strip() for value in values.split(",")]
+    if pd.api.types.is_float_dtype(table[column]):
+        cells = cells.str.removesuffix(".0")
+    present = [cell for cell in cells.dropna().unique() if cell]
+    unsplit = (cells == "") & (column == "split")  # Such a row serves every split.
+    wanted = [values] if values in present else [value.strip() for value in values.split(",")]
     for value in wanted:
-        if value not in present:
+        if value not in present and not unsplit.any():
             raise unknown(role + column, value, present)
-    return cells.isin(wanted)
+    return cells.isin(wanted) | unsplit

@@ -1,12 +1,15 @@
 """Windows as indices into one array of frames, so that overlapping ones cost no memory."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 from jax import Array
+
+from jaxda.data.frontends import FrontEnd
 
 
 @jax.tree_util.register_dataclass
@@ -30,5 +33,35 @@ class Windows:
 def histories(frames: Array, units: pd.Series, length: int) -> Windows:
     """A window for each snapshot, of its own unit's past. Rows are in order of unit and time."""
     last = np.arange(len(units), dtype=np.int32)
-    first = last - units.groupby(units).cumcount().to_numpy(np.int32)
-    return Windows(frames, jax.device_put(first), jax.device_put(last), length)
+    return Windows(frames, last - units.groupby(units).cumcount().to_numpy(np.int32), last, length)
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Segments:
+    """Windows of recordings laid end to end. The front end runs on each batch as it is taken."""
+
+    samples: Array  # (samples, channels)
+    starts: Array
+    front_end: FrontEnd = field(metadata={"static": True})
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def take(self, rows: Array) -> Array:
+        cut = partial(jax.lax.dynamic_slice_in_dim, self.samples, slice_size=self.front_end.window)
+        return self.front_end(jax.vmap(cut)(jnp.asarray(self.starts)[rows]).mT)
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Rows:
+    """Inputs that have passed the front end beforehand."""
+
+    inputs: Array
+
+    def __len__(self) -> int:
+        return len(self.inputs)
+
+    def take(self, rows: Array) -> Array:
+        return jnp.asarray(self.inputs)[rows]

@@ -1,21 +1,19 @@
-"""The figures of runs and reports."""
+"""The figures of remaining-life runs, and of reports."""
 
 import io
 import textwrap
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from jaxda import files
+from jaxda.errors import printable
+from jaxda.evaluation.canvas import canvas
 from jaxda.evaluation.comparison import MEAN, Entry
-from jaxda.evaluation.formats import printable
 
-# Okabe and Ito's palette, which stays distinct under colour blindness.
 METHOD_COLOUR, OTHER_COLOURS = "#0072B2", ("#999999", "#E69F00")
-STYLE: Any = {"text.parse_math": False, "font.size": 9}  # A $ in a name is not a formula.
+MAX_PANELS = 24
 
 
 def draw_lives(
@@ -27,14 +25,10 @@ def draw_lives(
     title: str,
 ) -> None:
     """Predicted against true life, a panel for each unit. `test` has `unit`, `time` and `label`."""
-    from matplotlib import rc_context
-    from matplotlib.figure import Figure
-
-    units = test["unit"].unique()
+    units = test["unit"].unique()[:MAX_PANELS]
     columns = min(len(units), 3)
     rows = -(-len(units) // columns)
-    with rc_context(STYLE):
-        figure = Figure(figsize=(1.6 + 3.8 * columns, 0.9 + 2.7 * rows), layout="constrained")
+    with canvas(path, 1.6 + 3.8 * columns, 0.9 + 2.7 * rows) as figure:
         for i, unit in enumerate(units):
             axes = figure.add_subplot(rows, columns, i + 1)
             own = (test["unit"] == unit).to_numpy()
@@ -51,24 +45,17 @@ def draw_lives(
                 )
             axes.set(title=unit, xlabel="Minutes in service", ylim=(-0.02, 1.02))
             axes.set_ylabel("" if i % columns else "Share of life left")
-            axes.spines[["top", "right"]].set_visible(False)
         handles, labels = axes.get_legend_handles_labels()
         figure.legend(handles, labels, loc="outside lower center", ncols=5, frameon=False)
         figure.suptitle(title)
-        with files.replacing(path) as draft:
-            figure.savefig(draft, dpi=150)
 
 
 def draw_comparison(entries: Sequence[Entry], metric: str) -> bytes:
     """A PNG with a panel for each task: every row's mean, its interval and the published figure."""
-    from matplotlib import rc_context
-    from matplotlib.figure import Figure
-
     rows = list(dict.fromkeys(entry.row for entry in entries))
     tasks = list(dict.fromkeys(entry.task for entry in entries))
-    with rc_context(STYLE):
-        size = 0.8 + 0.08 * max(map(len, rows)) + 1.6 * len(tasks), 0.9 + 0.27 * len(rows)
-        figure = Figure(figsize=size, layout="constrained")
+    size = 0.8 + 0.08 * max(map(len, rows)) + 1.6 * len(tasks), 0.9 + 0.27 * len(rows)
+    with canvas(png := io.BytesIO(), *size) as figure:
         panels = figure.subplots(1, len(tasks), sharex=True, sharey=True, squeeze=False)[0]
         for entry in entries:
             axes, y = panels[tasks.index(entry.task)], rows.index(entry.row)
@@ -87,7 +74,4 @@ def draw_comparison(entries: Sequence[Entry], metric: str) -> bytes:
             )
             axes.set_yticks(range(len(rows)), list(map(printable, rows)))
             axes.grid(color="0.92")
-            axes.spines[["top", "right"]].set_visible(False)
-        png = io.BytesIO()
-        figure.savefig(png, format="png", dpi=130)
     return png.getvalue()

@@ -4,16 +4,13 @@ import csv
 import io
 import re
 from collections.abc import Sequence
+from typing import Any
 
 from tabulate import tabulate
 
+from jaxda.errors import printable
 from jaxda.evaluation.comparison import MEAN, Estimate
 from jaxda.evaluation.report import Report, chosen_by
-
-
-def printable(text: str) -> str:
-    """Control characters could move a terminal's cursor or end a table's row."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
 
 
 def plain_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
@@ -94,6 +91,14 @@ def csv_text(text: str) -> str:
     """A leading apostrophe keeps a spreadsheet from running the text as a formula."""
     text = printable(text)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def csv_table(table: Any, header: bool = True) -> str:
+    """A data frame, in which no text can become a formula."""
+    safe = table.copy()
+    for name, cells in table.select_dtypes(exclude=["number", "bool"]).items():
+        safe[name] = cells.map(csv_text, na_action="ignore")
+    return safe.rename(columns=csv_text).to_csv(index=False, header=header, lineterminator="\n")
 
 
 def spreadsheet(report: Report) -> str:

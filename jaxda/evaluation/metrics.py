@@ -6,8 +6,32 @@ import numpy as np
 
 
 def life_errors(truth: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
-    error = np.asarray(predicted, np.float64) - truth
+    """Over the windows that have a label. With none, there are no scores."""
+    error = (np.asarray(predicted, np.float64) - truth)[~np.isnan(truth)]
+    if not len(error):
+        return {}
     return {"mae": float(np.abs(error).mean()), "rmse": float(np.sqrt(np.mean(error**2)))}
+
+
+def confusion(truth: np.ndarray, predicted: np.ndarray, classes: int) -> np.ndarray:
+    """Counts, with a row for each true class."""
+    return np.bincount(truth * classes + predicted, minlength=classes**2).reshape(classes, -1)
+
+
+def class_scores(counts: np.ndarray) -> dict[str, np.ndarray]:
+    """From a confusion matrix. A ratio with nothing to count is 0."""
+    right, predicted, support = counts.diagonal(), counts.sum(0), counts.sum(1)
+    return {
+        "precision": right / np.maximum(predicted, 1),
+        "recall": right / np.maximum(support, 1),
+        "f1": 2 * right / np.maximum(predicted + support, 1),
+    }
+
+
+def diagnosis_scores(counts: np.ndarray) -> dict[str, float]:
+    """Macro F1 averages over the classes that the test has."""
+    f1 = class_scores(counts)["f1"][counts.any(1)]
+    return {"accuracy": float(counts.trace() / counts.sum()), "macro_f1": float(f1.mean())}
 
 
 def summarise(runs: Sequence[Mapping[str, float]]) -> dict[str, dict[str, float]]:

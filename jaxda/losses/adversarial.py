@@ -6,6 +6,8 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
+from jaxda.losses.arrays import weighted_mean
+
 
 @jax.custom_vjp
 def gradient_reversal(x: Array, scale: ArrayLike = 1.0) -> Array:
@@ -19,13 +21,20 @@ gradient_reversal.defvjp(
 )
 
 
-def domain_loss(source_logits: Array, target_logits: Array) -> Array:
+def domain_loss(
+    source_logits: Array,
+    target_logits: Array,
+    source_weights: Array | None = None,
+    target_weights: Array | None = None,
+) -> Array:
     """A discriminator's binary cross-entropy, with the source as class 1 (Ganin et al., 2016).
 
-    There is one logit per row. Each domain counts for half whatever its size, so chance is log 2.
+    There is one logit per row. Each domain counts for half whatever its size and its rows' weights,
+    so chance is log 2.
     """
     chex.assert_shape([source_logits, target_logits], (None,))
-    return (jax.nn.softplus(-source_logits).mean() + jax.nn.softplus(target_logits).mean()) / 2
+    source = weighted_mean(jax.nn.softplus(-source_logits), source_weights)
+    return (source + weighted_mean(jax.nn.softplus(target_logits), target_weights)) / 2
 
 
 def discrepancy(first: Array, second: Array) -> Array:

@@ -5,63 +5,97 @@ import jax.numpy as jnp
 import optax
 from jax import Array
 
+from jaxda.losses.arrays import weighted_mean
 from jaxda.methods.protocol import Objective, Setup, State, Tree
 
 REMAINING_LIFE = Objective(
-    loss=lambda outputs, labels: jnp.mean((outputs - labels) ** 2),
+    loss=lambda outputs, labels: (outputs - labels) ** 2,
     probabilities=jax.nn.sigmoid,
     prediction=lambda outputs: jnp.clip(outputs, 0, 1),
 )
+INFERENCE_BATCH = 64
 
 
-def init(setup: Setup, key: Array, x: Array, heads: int) -> tuple[Tree, Tree]:
+def diagnosis(classes: int) -> Objective:
+    loss = optax.softmax_cross_entropy_with_integer_labels
+    return Objective(loss, jax.nn.softmax, jax.nn.softmax, classes)
+
+
+def init(setup: Setup, key: Array, x: Array) -> tuple[Tree, Tree]:
     """Parameters and running statistics. A seed starts every method from the same extractor."""
-    features, variables = setup.extractor.init_with_output(jax.random.fold_in(key, 0), x, False)
+    layers, variables = setup.extractor.init_with_output(jax.random.fold_in(key, 0), x, False)
+    features = jax.tree.leaves(layers)[-1]
     params = {
-        "extractor": variables["params"],
+        "extractor": variables.get("params", {}),
         "heads": [
-            setup.head.init(jax.random.fold_in(key, 1 + i), features, False)["params"]
-            for i in range(heads)
+            head.init(jax.random.fold_in(key, 1 + i), features, False)["params"]
+            for i, head in enumerate(setup.heads)
         ],
     }
     return params, variables.get("batch_stats", {})
 
 
-def extract(setup: Setup, params: Tree, stats: Tree, x: Array, key: Array) -> tuple[Array, Tree]:
-    """Features in training, and the running statistics after this batch."""
-    features, changed = setup.extractor.apply(
+def extract(
+    setup: Setup, params: Tree, stats: Tree, x: Array, key: Array
+) -> tuple[list[Array], Tree]:
+    """In training: the extractor's layers, features last, and the new running statistics."""
+    layers, changed = setup.extractor.apply(
         {"params": params, "batch_stats": stats},
         x,
         True,
         rngs={"dropout": key},
         mutable="batch_stats",
     )
-    return features, changed.get("batch_stats", {})
+    return jax.tree.leaves(layers), changed.get("batch_stats", {})
 
 
 def outputs(setup: Setup, heads: Tree, features: Array, key: Array | None = None) -> Array:
     """Each head's outputs, stacked. Dropout is on where there is a key."""
 
-    def apply(i: int) -> Array:
+    def apply(i: int, head: Tree) -> Array:
         rngs = {} if key is None else {"dropout": jax.random.fold_in(key, i)}
-        return jnp.asarray(setup.head.apply({"params": heads[i]}, features, bool(rngs), rngs=rngs))
+        return jnp.asarray(setup.heads[i].apply({"params": head}, features, bool(rngs), rngs=rngs))
 
-    return jnp.stack([apply(i) for i in range(len(heads))])
-
-
-def task_loss(setup: Setup, heads: Tree, features: Array, labels: Array, key: Array) -> Array:
-    """The supervised loss, summed over the heads."""
-    per_head = jax.vmap(setup.objective.loss, (0, None))
-    return per_head(outputs(setup, heads, features, key), labels).sum()
+    return jnp.stack([apply(i, head) for i, head in enumerate(heads)])
 
 
-def predict(setup: Setup, state: State, x: Array) -> Array:
-    """From the mean of the heads, by the running statistics."""
+def task_loss(setup: Setup, predicted: Array, labels: Array, weights: Array | None = None) -> Array:
+    """The supervised loss of `outputs`, summed over the heads."""
+    return weighted_mean(
+        jax.vmap(setup.objective.loss, (0, None))(predicted, labels).sum(0), weights
+    )
+
+
+def embed(setup: Setup, state: State, x: Array) -> Array:
+    """Features by the running statistics, a batch at a time."""
     variables = {"params": state.params["extractor"], "batch_stats": state.batch_stats}
-    features = jnp.asarray(setup.extractor.apply(variables, x, False))
-    return setup.objective.prediction(outputs(setup, state.params["heads"], features).mean(0))
+
+    def of(batch: Array) -> Array:
+        return jax.tree.leaves(setup.extractor.apply(variables, batch, False))[-1]
+
+    if not isinstance(x.shape[0], int) or len(x) <= INFERENCE_BATCH:
+        return of(x)
+    filled = jnp.resize(x, (-(-len(x) // INFERENCE_BATCH), INFERENCE_BATCH, *x.shape[1:]))
+    return jnp.concatenate(jax.lax.map(of, filled))[: len(x)]
 
 
-def descend(setup: Setup, params: Tree, optimizer: Tree, gradients: Tree) -> tuple[Tree, Tree]:
-    updates, optimizer = setup.optimizer.update(gradients, optimizer, params)
-    return optax.apply_updates(params, updates), optimizer
+def predict(setup: Setup, state: State, x: Array) -> tuple[Array, Array]:
+    """From the mean of the heads."""
+    features = embed(setup, state, x)
+    mean = outputs(setup, state.params["heads"], features).mean(0)
+    return setup.objective.prediction(mean), features
+
+
+def start(setup: Setup, params: Tree, stats: Tree) -> State:
+    """Each part has an optimiser state of its own, so that it can sit an update out."""
+    return State(params, stats, {part: setup.optimizer.init(params[part]) for part in params})
+
+
+def descend(setup: Setup, state: State, progress: Array, **gradients: Tree) -> State:
+    """Updates the parts that are named."""
+    params, optimizer = dict(state.params), dict(state.optimizer)
+    for part, gradient in gradients.items():
+        updates, optimizer[part] = setup.optimizer.update(gradient, optimizer[part], params[part])
+        scaled = optax.tree.scale(setup.decay(progress), updates)
+        params[part] = optax.apply_updates(params[part], scaled)
+    return state._replace(params=params, optimizer=optimizer)

@@ -3,68 +3,119 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-import flax.linen as nn
+import jax
 import jax.numpy as jnp
 from jax import Array
 
 from jaxda import losses
-from jaxda.methods.protocol import Metrics, Tree
-from jaxda.models import Discriminator
+from jaxda.methods import network
+from jaxda.methods.protocol import Metrics, Setup, Tree
 
 
-class Features(NamedTuple):
+class Side(NamedTuple):
+    """One domain's batch, after the network."""
+
+    layers: list[Array]  # The extractor's, with the features last.
+    outputs: Array  # The heads' mean, without dropout. For a classifier these are logits.
+
+    @property
+    def features(self) -> Array:
+        return self.layers[-1]
+
+    @property
+    def probs(self) -> Array:
+        return jax.nn.softmax(self.outputs)
+
+
+class View(NamedTuple):
     """What a term sees of one step."""
 
-    source: Array
-    target: Array
-    progress: Array
+    source: Side
+    target: Side
+    labels: Array  # The source's.
+    strength: Array  # How far alignment has ramped up, from 0 to 1.
+    key: Array
+    class_weights: Array | None = None
 
 
 class Term(NamedTuple):
-    """`loss(params, features)` gives the weighted loss and what to log.
+    """`loss(params, view)` gives the weighted loss and what to log.
 
-    `module` is a network of the term's own, on features. Its parameters train with the rest.
+    `init(key, view)` gives the parameters of a network of the term's own, which train with the rest.
     """
 
-    loss: Callable[[Tree, Features], tuple[Array, Metrics]]
-    module: nn.Module | None = None
+    loss: Callable[[Tree, View], tuple[Array, Metrics]]
+    init: Callable[[Array, View], Tree] | None = None
 
 
-def ramp(progress: Array) -> Array:
-    """From 0 to nearly 1, so that alignment starts once the features mean something."""
-    return 2 / (1 + jnp.exp(-10 * progress)) - 1
+def side(setup: Setup, heads: Tree, layers: list[Array]) -> Side:
+    return Side(layers, network.outputs(setup, heads, layers[-1]).mean(0))
+
+
+def strength(setup: Setup, progress: Array) -> Array:
+    """From 0 to nearly 1 after pre-training, so that alignment starts from features of meaning."""
+    share = setup.options.pretrain
+    ramp = 2 / (1 + jnp.exp(-10 * jnp.maximum(progress - share, 0) / (1 - share))) - 1
+    return ramp if setup.options.ramp else jnp.ones_like(ramp)
+
+
+def penalty(
+    name: str, measure: Callable[[View], Array], weight: Array, ramped: bool = True
+) -> Term:
+    """Any function of the view, ramped up to `weight`."""
+
+    def loss(_: Tree, view: View) -> tuple[Array, Metrics]:
+        value = measure(view)
+        return weight * (view.strength if ramped else 1) * value, {name: value}
+
+    return Term(loss)
 
 
 def distance(name: str, measure: Callable[[Array, Array], Array], weight: Array) -> Term:
-    """Any `measure(source, target)`, ramped up to `weight`."""
-
-    def loss(_: Tree, features: Features) -> tuple[Array, Metrics]:
-        value = measure(features.source, features.target)
-        return weight * ramp(features.progress) * value, {name: value}
-
-    return Term(loss)
+    """Any `measure(source, target)` of the features, ramped up to `weight`."""
+    return penalty(name, lambda view: measure(view.source.features, view.target.features), weight)
 
 
 def orthogonality(weight: Array, cosine: bool) -> Term:
-    def loss(_: Tree, features: Features) -> tuple[Array, Metrics]:
-        value = losses.orthogonality(features.target, cosine=cosine)
-        return weight * value, {"orthogonality": value}
+    def measure(view: View) -> Array:
+        return losses.orthogonality(view.target.features, cosine=cosine)
 
-    return Term(loss)
+    return penalty("orthogonality", measure, weight, ramped=False)
 
 
-def adversarial(weight: Array) -> Term:
-    """A discriminator that learns at full rate, behind a reversal ramped up to `weight`."""
-    discriminator = Discriminator()
+def bsp(weight: Array) -> Term:
+    def measure(view: View) -> Array:
+        return losses.bsp(view.source.features, view.target.features)
 
-    def loss(params: Tree, features: Features) -> tuple[Array, Metrics]:
-        scale = weight * ramp(features.progress)
-        source, target = (
-            jnp.asarray(discriminator.apply(params, losses.gradient_reversal(x, scale)))
-            for x in (features.source, features.target)
-        )
-        value = losses.domain_loss(source, target)
-        accuracy = (jnp.mean(source > 0) + jnp.mean(target <= 0)) / 2
-        return value, {"domain": value, "domain_accuracy": accuracy}
+    return penalty("bsp", measure, weight, ramped=False)
 
-    return Term(loss, discriminator)
+
+def jmmd(weight: Array, layers: int) -> Term:
+    """On the extractor's last `layers` layers, joined with the softmax."""
+
+    def measure(view: View) -> Array:
+        source, target = view.source, view.target
+        hidden = source.layers[-layers:], target.layers[-layers:]
+        return losses.jmmd(*hidden, source.probs, target.probs)
+
+    return penalty("jmmd", measure, weight)
+
+
+def lmmd(weight: Array) -> Term:
+    def measure(view: View) -> Array:
+        source, target = view.source, view.target
+        return losses.lmmd(source.features, target.features, view.labels, target.probs)
+
+    return penalty("lmmd", measure, weight)
+
+
+def label_mmd(weight: Array) -> Term:
+    return penalty("label_mmd", lambda v: losses.mk_mmd(v.source.probs, v.target.probs), weight)
+
+
+def class_confusion(weight: Array) -> Term:
+    return penalty("confusion", lambda view: losses.class_confusion(view.target.outputs), weight)
+
+
+def target_entropy(weight: Array) -> Term:
+    return penalty("entropy", lambda view: losses.entropy(view.target.outputs).mean(), weight)

@@ -8,7 +8,7 @@ from jax import Array
 from jaxda import losses
 from jaxda.methods import network
 from jaxda.methods.protocol import Batch, Method, Metrics, Setup, State, Tree
-from jaxda.methods.terms import Features, Term
+from jaxda.methods.terms import Term, View, side, strength
 
 
 def disagree(setup: Setup, *terms: Term) -> Method:
@@ -17,62 +17,72 @@ def disagree(setup: Setup, *terms: Term) -> Method:
     `terms`, which have no networks of their own, join the extractor's update. The domains pass the
     extractor apart, and the target moves the running statistics only with `shared_statistics`.
     """
-    if any(term.module for term in terms):
+    if any(term.init for term in terms):
         raise ValueError("Terms with networks of their own work with `align` only.")
+    setup = setup._replace(heads=setup.heads[:1] * 2)
 
     def init(key: Array, batch: Batch) -> State:
-        params, stats = network.init(setup, key, batch.source, heads=2)
-        return State(params, stats, {part: setup.optimizer.init(params[part]) for part in params})
+        return network.start(setup, *network.init(setup, key, batch.source))
 
-    def descend(state: State, **gradients: Tree) -> State:
-        params, optimizer = dict(state.params), dict(state.optimizer)
-        for part, gradient in gradients.items():
-            params[part], optimizer[part] = network.descend(
-                setup, params[part], optimizer[part], gradient
-            )
-        return State(params, state.batch_stats, optimizer)
+    def task_loss(heads: Tree, features: Array, labels: Array, key: Array) -> Array:
+        return network.task_loss(setup, network.outputs(setup, heads, features, key), labels)
 
     def discrepancy(heads: Tree, features: Array) -> Array:
         # Without dropout: its noise would drown the heads' real disagreement.
         first, second = setup.objective.probabilities(network.outputs(setup, heads, features))
         return losses.discrepancy(first, second)
 
+    def learn(state: State, batch: Batch, key: Array, progress: Array) -> tuple[State, Metrics]:
+        """1. Everything learns the source."""
+        keys = jax.random.split(key, 5)
+
+        def loss(params: Tree) -> tuple[Array, Tree]:
+            layers, stats = network.extract(
+                setup, params["extractor"], state.batch_stats, batch.source, keys[0]
+            )
+            return task_loss(params["heads"], layers[-1], batch.labels, keys[1]), stats
+
+        (task, stats), gradients = jax.value_and_grad(loss, has_aux=True)(state.params)
+        state = network.descend(setup, state._replace(batch_stats=stats), progress, **gradients)
+        return state, {"task": task}
+
     def step(state: State, batch: Batch, key: Array, progress: Array) -> tuple[State, Metrics]:
+        state, learned = learn(state, batch, key, progress)
         keys = jax.random.split(key, 5)
         extract = partial(network.extract, setup, stats=state.batch_stats)
 
-        # 1. Everything learns the source.
-        def source_loss(params: Tree) -> tuple[Array, Tree]:
-            source, stats = extract(params["extractor"], x=batch.source, key=keys[0])
-            return network.task_loss(setup, params["heads"], source, batch.labels, keys[1]), stats
-
-        (task, stats), gradients = jax.value_and_grad(source_loss, has_aux=True)(state.params)
-        state = descend(state._replace(batch_stats=stats), **gradients)
-
         # The extractor stands still until the last update, so one target pass serves 2 and 3.
         source, _ = extract(state.params["extractor"], x=batch.source, key=keys[2])
-        of_target = partial(extract, stats=stats, x=batch.target, key=keys[3])
+        of_target = partial(extract, x=batch.target, key=keys[3])
         target, to_extractor, shared = jax.vjp(of_target, state.params["extractor"], has_aux=True)
-        if setup.shared_statistics:
+        if setup.options.shared_statistics:
             state = state._replace(batch_stats=shared)
 
         # 2. The heads part on the target while they keep to the source.
         def head_loss(heads: Tree) -> Array:
-            kept = network.task_loss(setup, heads, source, batch.labels, keys[4])
-            return kept - setup.weights["head_discrepancy"] * discrepancy(heads, target)
+            kept = task_loss(heads, source[-1], batch.labels, keys[4])
+            return kept - setup.weights["head_discrepancy"] * discrepancy(heads, target[-1])
 
-        state = descend(state, heads=jax.grad(head_loss)(state.params["heads"]))
+        by_heads = jax.grad(head_loss)(state.params["heads"])
+        state = network.descend(setup, state, progress, heads=by_heads)
 
         # 3. The extractor moves the target to where the heads agree.
-        def feature_loss(target: Array) -> tuple[Array, Metrics]:
-            gap = discrepancy(state.params["heads"], target)
+        def feature_loss(target: list[Array]) -> tuple[Array, Metrics]:
+            heads = state.params["heads"]
+            gap = discrepancy(heads, target[-1])
             total, metrics = setup.weights["feature_discrepancy"] * gap, {"discrepancy": gap}
+            sides = side(setup, heads, source), side(setup, heads, target)
             for term in terms:
-                value, logged = term.loss({}, Features(source, target, progress))
+                value, logged = term.loss(
+                    {}, View(*sides, batch.labels, strength(setup, progress), key)
+                )
                 total, metrics = total + value, metrics | logged
             return total, metrics
 
         by_target, metrics = jax.grad(feature_loss, has_aux=True)(target)
-        return descend(state, extractor=to_extractor(by_target)[0]), {"task": task} | metrics
+        state = network.descend(setup, state, progress, extractor=to_extractor(by_target)[0])
+        return state, learned | metrics
 
-    return Method(init, step, partial(network.predict, setup))
+    share = setup.options.pretrain
+    pretrain = (share, learn) if share else None
+    return Method(init, step, partial(network.predict, setup), pretrain=pretrain)

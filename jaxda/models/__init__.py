@@ -1,6 +1,6 @@
 """Flax Linen networks. Extractors and heads are called as `module(x, train)`."""
 
-from jaxda.models.extractors import ConvGRU
-from jaxda.models.heads import Discriminator, Regressor
+from jaxda.models.extractors import EXTRACTORS
+from jaxda.models.heads import Perceptron, Regressor
 
-__all__ = ["ConvGRU", "Discriminator", "Regressor"]
+__all__ = ["EXTRACTORS", "Perceptron", "Regressor"]

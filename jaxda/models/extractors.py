@@ -1,13 +1,37 @@
-"""Networks that turn windows into features."""
+"""Networks that turn inputs into features.
+
+An input is (batch, channels, length), or (batch, channels, rows, columns) for images. For remaining
+life the channels are a unit's last snapshots. An extractor returns (batch, width), or a tuple of
+such layers that ends in its features.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
 
 import flax.linen as nn
+import jax.numpy as jnp
 from jax import Array
 
-from jaxda.models.layers import GRU, ConvBlock
+from jaxda.models.convolution import pools
+from jaxda.models.layers import CBAM, GRU, ConvBlock, DoubleBlock, FusionBlock, dense
+
+
+def as_signal(x: Array) -> Array:
+    """Channels last. An image is read row by row."""
+    return x.reshape(*x.shape[:2], -1).swapaxes(1, 2)
+
+
+def flat(x: Array) -> Array:
+    return x.reshape(len(x), -1)
+
+
+def global_average(x: Array) -> Array:
+    return x.reshape(len(x), -1, x.shape[-1]).mean(1)
 
 
 class ConvGRU(nn.Module):
-    """MCD_OC's extractor: a CNN on each spectrum of (batch, history, bins), then a GRU."""
+    """MCD_OC's: a CNN on each channel alone, then a GRU across the channels."""
 
     filters: tuple[int, ...]
     kernels: tuple[int, ...]
@@ -16,8 +40,137 @@ class ConvGRU(nn.Module):
 
     @nn.compact
     def __call__(self, spectra: Array, train: bool) -> Array:
-        batch, history, bins = spectra.shape
-        x = spectra.reshape(batch * history, bins, 1)
+        batch, history = spectra.shape[:2]
+        x = spectra.reshape(batch * history, -1, 1)
         for filters, kernel, pool in zip(self.filters, self.kernels, self.pools, strict=True):
             x = ConvBlock(filters, kernel, pool)(x, train)
         return GRU(self.hidden)(x.reshape(batch, history, -1))
+
+
+class Scaled(nn.Module):
+    """`width` scales the number of filters, and 1 gives the published size."""
+
+    width: float = 1.0
+
+    def scaled(self, *filters: int) -> list[int]:
+        return [math.ceil(self.width * count) for count in filters]
+
+
+class DoubleConv(Scaled):
+    """DCADC's: four double convolutions, then the average over the image."""
+
+    @nn.compact
+    def __call__(self, x: Array, train: bool) -> Array:
+        x = jnp.moveaxis(x, 1, -1)
+        for filters, kernel in zip(self.scaled(32, 64, 128, 256), (5, 3, 3, 3), strict=True):
+            x = DoubleBlock(filters, kernel)(x, train)
+        return global_average(x)
+
+
+class MultiScale(Scaled):
+    """MSCJACN's: kernels of 7, 15 and 31 side by side, four pooled blocks, two dense layers."""
+
+    @nn.compact
+    def __call__(self, x: Array, train: bool) -> tuple[Array, Array]:
+        branch, *blocks, last = self.scaled(16, 16, 32, 64, 128)
+        x = FusionBlock(3 * branch, 31)(as_signal(x), train)
+        for filters in blocks:
+            x = ConvBlock(filters, 3, pool=2)(x, train)
+        x = ConvBlock(last, 3, pool=max(x.shape[1] // 4, 1))(x, train)
+        first = nn.relu(dense(256)(flat(x)))
+        return first, nn.relu(dense(256)(first))
+
+
+class DenseNet(Scaled):
+    """DenseNet-LMMD's: dense blocks with transitions, CBAM, and a dense layer."""
+
+    blocks: int = 2
+    attention: str = "last"  # Or "between", after the first block, or "none".
+
+    @nn.compact
+    def __call__(self, x: Array, train: bool) -> Array:
+        (growth,) = self.scaled(16)
+        attended = {"last": self.blocks - 1, "between": 0}.get(self.attention)
+        x = ConvBlock(growth, 6, stride=2)(as_signal(x), train)
+        for block in range(self.blocks):
+            for _ in range(4):
+                x = jnp.concatenate([x, ConvBlock(growth, 3)(x, train)], -1)
+            x = pools(ConvBlock(x.shape[-1] // 2, 1)(x, train), 4).mean(2)
+            if block == attended:
+                x = CBAM()(x)
+        return nn.relu(dense(256)(flat(x)))
+
+
+class WideKernel(Scaled):
+    """MWSAN's: a kernel of 64 at stride 16, four narrow ones, the average, and dropout."""
+
+    dropout: float = 0.0
+
+    @nn.compact
+    def __call__(self, x: Array, train: bool) -> Array:
+        first, *blocks = self.scaled(32, 64, 128, 256, 512)
+        x = ConvBlock(first, 64, pool=2, stride=16)(as_signal(x), train)
+        for filters in blocks:
+            x = ConvBlock(filters, 3, pool=2)(x, train)
+        return nn.Dropout(self.dropout, deterministic=not train)(global_average(x))
+
+
+class PlainCNN(Scaled):
+    """Three blocks of convolution and pooling, on signals or images, and a dense layer."""
+
+    @nn.compact
+    def __call__(self, x: Array, train: bool) -> Array:
+        x = jnp.moveaxis(x, 1, -1)
+        kernels, pool = ((5, 3, 3), 2) if x.ndim == 4 else ((15, 3, 3), 4)
+        for filters, kernel in zip(self.scaled(16, 32, 64), kernels, strict=True):
+            x = ConvBlock(filters, kernel, pool)(x, train)
+        return nn.relu(dense(256)(flat(x)))
+
+
+class ResNet18(Scaled):
+    """He et al. (2016) in one dimension. The stem's pools of 2 do not overlap."""
+
+    @nn.compact
+    def __call__(self, x: Array, train: bool) -> Array:
+        stages = self.scaled(64, 128, 256, 512)
+        x = ConvBlock(stages[0], 7, pool=2, stride=2)(as_signal(x), train)
+        for stage, filters in enumerate(stages):
+            for stride in (2 if stage else 1, 1):
+                y = ConvBlock(filters, 3, stride=stride)(x, train)
+                y = ConvBlock(filters, 3, relu=False)(y, train)
+                if stride > 1:
+                    x = ConvBlock(filters, 1, stride=stride, relu=False)(x, train)
+                x = nn.relu(x + y)
+        return global_average(x)
+
+
+class Dense(Scaled):
+    """For tables of features: two dense layers, each with batch normalisation and ReLU."""
+
+    @nn.compact
+    def __call__(self, x: Array, train: bool) -> Array:
+        x = flat(x)[:, None]
+        for units in self.scaled(256, 128):
+            x = ConvBlock(units, 1)(x, train)
+        return flat(x)
+
+
+class Unchanged(nn.Module):
+    """The input itself, for shallow methods on ready-made features."""
+
+    def __call__(self, x: Array, train: bool) -> Array:
+        return flat(x)
+
+
+# Each takes the `model` group of a config.
+EXTRACTORS: dict[str, Callable[[Any], nn.Module]] = {
+    "conv_gru": lambda model: ConvGRU(model.filters, model.kernels, model.pools, model.hidden),
+    "double_conv": lambda model: DoubleConv(model.width),
+    "multi_scale": lambda model: MultiScale(model.width),
+    "densenet": lambda model: DenseNet(model.width, model.blocks, model.attention),
+    "wide_kernel": lambda model: WideKernel(model.width, model.dropout),
+    "cnn": lambda model: PlainCNN(model.width),
+    "resnet18": lambda model: ResNet18(model.width),
+    "dense": lambda model: Dense(model.width),
+    "none": lambda model: Unchanged(),
+}

@@ -1,4 +1,4 @@
-"""Networks that turn features into one number a row."""
+"""Networks that turn features into predictions."""
 
 import flax.linen as nn
 from jax import Array
@@ -19,13 +19,15 @@ class Regressor(nn.Module):
         return dense(1)(x)[:, 0]
 
 
-class Discriminator(nn.Module):
-    """The logit that a row of features came from the source."""
+class Perceptron(nn.Module):
+    """Dense layers with ReLU and dropout between them: a classifier, or a discriminator."""
 
-    widths: tuple[int, ...] = (128, 32)
+    widths: tuple[int, ...]
+    outputs: int
+    dropout: float = 0.0
 
     @nn.compact
-    def __call__(self, x: Array) -> Array:
+    def __call__(self, x: Array, train: bool) -> Array:
         for width in self.widths:
-            x = nn.relu(dense(width)(x))
-        return dense(1)(x)[:, 0]
+            x = nn.Dropout(self.dropout, deterministic=not train)(nn.relu(dense(width)(x)))
+        return dense(self.outputs)(x)

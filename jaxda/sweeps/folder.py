@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from jaxda import files, run_folder
-from jaxda.errors import UserError
+from jaxda.errors import UserError, printable
 from jaxda.evaluation.collect import with_settings
-from jaxda.evaluation.formats import plain_table, printable
+from jaxda.evaluation.formats import plain_table
 from jaxda.sweeps import slurm
 from jaxda.sweeps.plan import Job, Sweep
 

@@ -8,7 +8,7 @@ from jaxda import experiment, files, run_folder
 from jaxda.config import override
 from jaxda.config_files import call_file
 from jaxda.errors import UserError
-from jaxda.problem import read_task, task_key
+from jaxda.problems import read_task, task_key
 from jaxda.progress import say
 from jaxda.sweeps import folder, local, slurm
 from jaxda.sweeps.plan import Job, Sweep, expand, group
@@ -36,14 +36,14 @@ def load(spec: str, changes: Mapping[str, str], workdir: Path | None = None) -> 
     return Launch(workdir, jobs, folder.describe(name, sweep, jobs, changes))
 
 
-def run(launch: Launch, resources: slurm.Resources | None = None) -> None:
+def run(launch: Launch, resources: slurm.Resources | None = None, workers: int = 1) -> None:
     """Trains what is unfinished here or, given `resources`, submits it to Slurm and returns."""
     workdir, jobs, plan = launch
     if resources:
         slurm.require()
     # Missing data is fetched here, and once: compute nodes may be offline.
     tasks = dict.fromkeys(task_key(job.config) for job in jobs)
-    fingerprints = {key: read_task(*key).fingerprint for key in tasks}
+    fingerprints = {key: read_task(key).fingerprint for key in tasks}
     workdir.mkdir(parents=True, exist_ok=True)
     with run_folder.exclusive(workdir):
         folder.check(workdir)
@@ -58,4 +58,4 @@ def run(launch: Launch, resources: slurm.Resources | None = None) -> None:
         if todo and resources:
             say(f"Submitted Slurm job {slurm.submit(workdir, group(todo), resources)}.")
         elif todo:
-            local.run(workdir, group(todo))
+            local.run(workdir, group(todo), workers)

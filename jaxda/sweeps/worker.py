@@ -7,7 +7,7 @@ from pathlib import Path
 
 from jaxda import experiment, files
 from jaxda.errors import UserError
-from jaxda.problem import prepare
+from jaxda.problems import prepare
 from jaxda.progress import say
 from jaxda.results import write_results
 from jaxda.sweeps import folder as sweep_folder

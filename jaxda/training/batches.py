@@ -1,12 +1,17 @@
 """Which windows each step sees. The order follows from the seed and the epoch alone."""
 
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeVar
 
-import jax.numpy as jnp
+import jax
 import numpy as np
 from jax import Array
 
 from jaxda.methods import Batch
+
+SAMPLE = 512  # Windows of each domain for a method's `refresh`.
+MAX_PADDED_BYTES = 2**26
+
+T = TypeVar("T")
 
 
 class Windows(Protocol):
@@ -26,9 +31,9 @@ class TrainingData(NamedTuple):
         """`rows` is (2, batch size): of the source, then of the target."""
         return Batch(self.source.take(rows[0]), self.labels[rows[0]], self.target.take(rows[1]))
 
-    def whole(self) -> Batch:
-        source, target = (x.take(jnp.arange(len(x))) for x in (self.source, self.target))
-        return Batch(source, self.labels, target)
+    def sample(self, rows: Array) -> Batch:
+        """The first of an epoch's `rows` as one batch."""
+        return self.batch(rows.swapaxes(0, 1).reshape(2, -1)[:, :SAMPLE])
 
 
 class Schedule(NamedTuple):
@@ -50,3 +55,15 @@ def epoch_rows(data: TrainingData, schedule: Schedule, seed: int, epoch: int) ->
         passes = [rng.permutation(count) for _ in range(-(-needed // count))]
         rows.append(np.concatenate(passes)[:needed].reshape(-1, schedule.batch_size))
     return np.stack(rows, 1).astype(np.int32)
+
+
+def padded(arrays: T) -> T:
+    """Small arrays grow to a power of two, so that tasks of like size share a compiled program."""
+
+    def pad(array: Array) -> np.ndarray | Array:
+        if array.nbytes > MAX_PADDED_BYTES:
+            return array
+        extra = 2 ** (len(array) - 1).bit_length() - len(array)
+        return np.pad(array, [(0, extra), *[(0, 0)] * (array.ndim - 1)])
+
+    return jax.tree.map(pad, arrays)

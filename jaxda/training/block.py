@@ -9,9 +9,11 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxda.training import loop
-from jaxda.training.batches import Schedule, TrainingData, Windows, epoch_rows
+from jaxda.training.batches import Schedule, TrainingData, Windows, epoch_rows, padded
 from jaxda.training.devices import Placement, spread
 from jaxda.training.loop import Carry, Recipe, Span
+
+PREDICTION_BATCH = 64
 
 
 class Member(NamedTuple):
@@ -24,6 +26,16 @@ class Failure(NamedTuple):
 
     step: int
     terms: list[str]
+
+
+class _Split(NamedTuple):
+    """Windows whose batches are spread over the devices."""
+
+    windows: Windows
+    placement: Placement
+
+    def take(self, rows: jax.Array) -> jax.Array:
+        return jax.lax.with_sharding_constraint(self.windows.take(rows), self.placement.split)
 
 
 class _Programs(NamedTuple):
@@ -42,17 +54,16 @@ def _programs(recipe: Recipe, placement: Placement) -> _Programs:
         method = recipe(member.settings)
         if placement.data_parallel:
             # The compiler splits the rows; every statistic stays that of the whole batch.
-            step = method.step
-            split = functools.partial(jax.lax.with_sharding_constraint, shardings=placement.split)
-            method = method._replace(
-                step=lambda state, batch, *rest: step(state, split(batch), *rest)
+            data = data._replace(
+                source=_Split(data.source, placement), target=_Split(data.target, placement)
             )
         if placement.per_device == 1:  # An idle core is one that the other runs can use.
             span = span._replace(stop=jnp.where(busy, span.stop, span.start))
         return loop.advance(method, member.seed, carry, data, rows, span)
 
-    def predict(carry: Carry, member: Any, windows: Windows) -> jax.Array:
-        return loop.predict(recipe(member.settings), carry.state, windows)
+    def predict(carry: Carry, member: Any, shared: tuple[Windows, jax.Array]) -> Any:
+        windows, rows = shared
+        return recipe(member.settings).predict(carry.state, windows.take(rows))
 
     return _Programs(
         spread(start, placement),
@@ -74,7 +85,7 @@ class Block:
     ) -> None:
         self.schedule, self.members, self.step = schedule, members, 0
         self._programs, self._placement = _programs(recipe, placement), placement
-        self._data = jax.device_put(data, placement.shared)
+        self._unpadded, self._data = data, jax.device_put(padded(data), placement.shared)
         self._traced = jax.device_put(self._stack(members), placement.by_run)
         self._carry = self._programs.start(None, self._traced, self._data)
 
@@ -91,10 +102,13 @@ class Block:
         self._carry = jax.block_until_ready(self._programs.advance(carry, own, (data, span)))
         self.step = int(span.stop)
 
-    def epoch_means(self) -> list[dict[str, float]]:
+    def epoch_means(self) -> list[dict[str, Any]]:
+        """Of the metrics in use: pre-training has fewer. Each is a number, or a list by class."""
         steps = self.schedule.steps_per_epoch
-        sums = self._unstack(self._carry.sums)
-        return [{name: float(total) / steps for name, total in run.items()} for run in sums]
+        return [
+            {k: (v.astype(float) / steps).tolist() for k, v in run.items() if np.isfinite(v).all()}
+            for run in self._unstack(self._carry.sums)
+        ]
 
     def failures(self) -> list[Failure | None]:
         def first(steps: dict[str, np.ndarray]) -> Failure | None:
@@ -103,9 +117,15 @@ class Block:
 
         return [first(steps) for steps in self._unstack(self._carry.diverged)]
 
-    def predict(self, windows: Windows) -> list[np.ndarray]:
-        windows = jax.device_put(windows, self._placement.shared)
-        return self._unstack(self._programs.predict(self._carry, self._traced, windows))
+    def predict(self, windows: Windows) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Each member's predictions and features, with a row for each window."""
+        count, on_device = len(windows), jax.device_put(padded(windows), self._placement.shared)
+        rows = np.arange(count + -count % PREDICTION_BATCH, dtype=np.int32) % count
+        parts = [
+            self._programs.predict(self._carry, self._traced, (on_device, batch))
+            for batch in rows.reshape(-1, PREDICTION_BATCH)
+        ]
+        return self._unstack(jax.tree.map(lambda *x: np.concatenate(x, 1)[:, :count], *parts))
 
     def bytes_per_device(self) -> int:
         """What a device needs to step this block, by the compiler's own account."""
@@ -117,7 +137,7 @@ class Block:
         epoch = self.step // per_epoch
         stop = min(self.step + steps, (epoch + 1) * per_epoch)
         span = Span(*np.array([self.step, stop, epoch * per_epoch, self.schedule.steps], np.int32))
-        rows = [epoch_rows(self._data, self.schedule, seed, epoch) for seed, _ in self.members]
+        rows = [epoch_rows(self._unpadded, self.schedule, m.seed, epoch) for m in self.members]
         busy = np.zeros(self._placement.runs, bool)
         busy[: len(self.members)] = [failure is None for failure in self.failures()]
         return self._carry, (self._traced, self._stack(rows), busy), (self._data, span)

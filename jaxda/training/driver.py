@@ -56,7 +56,6 @@ def train(
         placement = Placement(tuple(jax.local_devices()), data_parallel=True)
     else:
         placement = devices.place(len(runs), bytes_per_run)
-    data = jax.device_put(data, placement.shared)
 
     by_step = defaultdict(list)
     for run in runs:

@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-Fault = Literal["inner", "outer", "ball"]
+Fault = Literal["inner", "outer", "ball", "cage"]
 
 REFERENCE_RPM, REFERENCE_LOAD = 1800.0, 4000.0
 SLIP = 0.01  # Deviation of the time between impulses, as a share of it.
@@ -34,6 +34,11 @@ class Bearing:
             "ball": (1 - ratio**2) / ratio,  # It strikes both races in one spin.
             "cage": cage,
         }
+
+    def columns(self) -> dict[str, float]:
+        """The same, as a table of recordings gives them."""
+        inner, outer, ball, cage = self.orders().values()
+        return {"bpfi": inner, "bpfo": outer, "bsf": ball / 2, "ftf": cage}
 
 
 @dataclass(frozen=True)
@@ -68,15 +73,23 @@ def vibration(
 ) -> np.ndarray:
     """Acceleration in g: one snapshot of `samples` for each value of `roughness` and `spall`."""
     shape = len(spall), samples
-    speed, load = machine.rpm / REFERENCE_RPM, machine.load / REFERENCE_LOAD
     force = 0.6 * roughness[:, None] * rng.standard_normal(shape)
     force += 40 * spall[:, None] * _impulses(rng, machine, fault, shape, rate)
+    return measure(rng, machine, force, rate)
+
+
+def measure(
+    rng: np.random.Generator, machine: Machine, force: np.ndarray, rate: float
+) -> np.ndarray:
+    """What the sensor makes of a force of (snapshots, samples) on the housing."""
+    snapshots, samples = force.shape
+    speed, load = machine.rpm / REFERENCE_RPM, machine.load / REFERENCE_LOAD
     # Hertzian contacts stiffen with the cube root of the load, which raises the resonances.
     response = _response(np.fft.rfftfreq(samples, 1 / rate) / load ** (1 / 6))
     ringing = speed**1.5 * load**0.4 * np.fft.irfft(np.fft.rfft(force) * response, samples)
-    turns = machine.rpm / 60 * np.arange(samples) / rate + rng.random((len(spall), 1))
+    turns = machine.rpm / 60 * np.arange(samples) / rate + rng.random((snapshots, 1))
     shaft = sum(0.1 * speed**2 / k * np.sin(2 * np.pi * k * turns) for k in (1, 2, 3))
-    measured = ringing + shaft + SENSOR_NOISE * rng.standard_normal(shape)
+    measured = ringing + shaft + SENSOR_NOISE * rng.standard_normal(force.shape)
     # The converter's steps also hide last-bit differences between processors from fingerprints.
     return (np.rint(measured / RESOLUTION).astype(np.int32) * RESOLUTION).astype(np.float32)
 
@@ -90,7 +103,7 @@ def _impulses(
     gaps = 1 + SLIP * rng.standard_normal((snapshots, count))
     turns = (gaps.cumsum(1) - 1 - rng.random((snapshots, 1))) / orders[fault]
     # A defect that moves passes in and out of the loaded zone: with the shaft, or with the cage.
-    passes = {"outer": 0.0, "inner": 1.0, "ball": orders["cage"]}[fault]
+    passes = {"outer": 0.0, "inner": 1.0, "ball": orders["cage"], "cage": 0.0}[fault]
     phase = passes * (turns + rng.uniform(0, 100, (snapshots, 1)))
     strength = 0.6 + 0.4 * np.cos(2 * np.pi * phase)
     at = np.round(turns * samples_per_turn).astype(int)

@@ -1,16 +1,17 @@
-"""The embedded data set: simulated lives at three conditions, laid out like PHM2012."""
+"""Simulated lives at three conditions, laid out like PHM2012."""
 
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from jaxda.data import simulator
 from jaxda.data.recordings import Dataset, life_table, pick_snapshots
-from jaxda.data.simulator import Fault, Machine
+from jaxda.datasets import simulator
+from jaxda.datasets.simulator import Fault, Machine
 
 SAMPLES, SAMPLE_RATE, INTERVAL = 2560, 25_600, 60.0
 MACHINES = {1: Machine(1800, 4000), 2: Machine(1500, 4600), 3: Machine(1200, 5400)}
+FAULTS: tuple[Fault, ...] = ("inner", "outer", "ball")
 SPLITS = ("train", "train", "train", "test", "test")
 
 
@@ -35,6 +36,7 @@ def dataset() -> Dataset:
             split=SPLITS[life.number - 1],
             sample_rate=SAMPLE_RATE,
             rpm=MACHINES[life.domain].rpm,
+            **MACHINES[life.domain].bearing.columns(),
         )
         for unit, life in lives.items()
     ]
@@ -54,7 +56,7 @@ def _life_length(domain: int, number: int) -> int:
 
 def _record(life: _Life) -> np.ndarray:
     rng = np.random.default_rng([1, life.domain, life.number])
-    fault = get_args(Fault)[life.number % 3]
+    fault = FAULTS[life.number % 3]
     roughness, spall = simulator.wear(rng, life.snapshots)
     machine = MACHINES[life.domain]
     return simulator.vibration(rng, machine, fault, roughness, spall, SAMPLES, SAMPLE_RATE)

@@ -1,4 +1,4 @@
-"""Fetch and unpack archives. A folder appears under its name only once it is whole."""
+"""Fetch files and unpack archives. Each appears under its name only once it is whole."""
 
 import shutil
 import zipfile
@@ -14,6 +14,7 @@ from jaxda.errors import UserError
 
 TIMEOUTS = (4, 30)  # Seconds to connect, and between two reads.
 MAX_NESTING = 4
+MAX_UNPACKED_BYTES = 50 * 10**9
 
 
 class Archive(NamedTuple):
@@ -22,7 +23,7 @@ class Archive(NamedTuple):
 
 
 def download(archive: Archive, destination: Path) -> None:
-    """Raises `UserError` if the server cannot be reached or the checksum differs."""
+    """A zip file becomes a folder. A silent server or a wrong checksum raises `UserError`."""
     import pooch
 
     with _staging(destination) as stage:
@@ -31,13 +32,15 @@ def download(archive: Archive, destination: Path) -> None:
         downloader = pooch.HTTPDownloader(progressbar=True, timeout=TIMEOUTS)
         try:
             pooch.retrieve(
-                archive.url, f"sha256:{archive.sha256}", "data.zip", stage, downloader=downloader
+                archive.url, f"sha256:{archive.sha256}", "download", stage, downloader=downloader
             )
         except OSError as error:
             raise UserError(f"Could not download {archive.url} ({error}).") from error
         except ValueError as error:
             raise UserError(f"The download of {archive.url} has the wrong checksum.") from error
-        _extract(stage / "data.zip", stage / "data").rename(destination)
+        fetched = stage / "download"
+        is_zip = archive.url.endswith(".zip")
+        (_extract(fetched, stage / "data") if is_zip else fetched).rename(destination)
 
 
 def unpack(archive: Path, destination: Path) -> None:
@@ -67,6 +70,8 @@ def _extract(archive: Path, folder: Path, depth: int = 1) -> Path:
     folder.mkdir(exist_ok=True)
     try:
         with zipfile.ZipFile(archive) as contents:
+            if sum(member.file_size for member in contents.infolist()) > MAX_UNPACKED_BYTES:
+                raise UserError(f"{archive.name} unpacks to over {MAX_UNPACKED_BYTES // 10**9} GB.")
             members = [name for name in contents.namelist() if not name.startswith("__MACOSX/")]
             paths = [Path(contents.extract(member, folder)) for member in members]
     except (zipfile.BadZipFile, zlib.error) as error:

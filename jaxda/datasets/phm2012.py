@@ -1,8 +1,5 @@
 """FEMTO-ST's PRONOSTIA bearings (Nectoux et al., IEEE PHM 2012): 17 lives at three conditions."""
 
-import os
-import re
-from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -13,8 +10,9 @@ import pyarrow as pa
 from pyarrow import csv
 
 from jaxda import files
-from jaxda.data import cache, download
 from jaxda.data.recordings import Dataset, life_table, pick_snapshots
+from jaxda.datasets import cache, download, locate
+from jaxda.datasets.simulator import Bearing
 from jaxda.errors import UserError
 
 ARCHIVE = download.Archive(
@@ -34,8 +32,7 @@ SNAPSHOTS = {
     for number, count in enumerate(counts, 1)
 }
 TEST_UNITS = ("Bearing1_7", "Bearing2_6", "Bearing3_3")
-
-Copies = dict[str, dict[str, list[int]]]  # Bearing, folder, the numbers of its snapshots.
+PATTERN = "acc_{:05d}.csv"
 
 
 def dataset() -> Dataset:
@@ -45,11 +42,11 @@ def dataset() -> Dataset:
         split = "train" if number in ("1", "2") else "test" if unit in TEST_UNITS else "extra"
         columns = {"domain": domain, "split": split, "sample_rate": SAMPLE_RATE, "rpm": RPM[domain]}
         tables.append(life_table(unit, _paths(unit, count), INTERVAL, **columns))
-    return Dataset(pd.concat(tables, ignore_index=True), _read)
+    return Dataset(pd.concat(tables, ignore_index=True).assign(**Bearing().columns()), _read)
 
 
 def _paths(folder: str, count: int) -> list[str]:
-    return [f"{folder}/acc_{number:05d}.csv" for number in range(1, count + 1)]
+    return [f"{folder}/{PATTERN.format(number)}" for number in range(1, count + 1)]
 
 
 def _read(rows: pd.DataFrame) -> list[np.ndarray]:
@@ -62,53 +59,18 @@ def _read(rows: pd.DataFrame) -> list[np.ndarray]:
 
 def _locate(units: list[str]) -> dict[str, str]:
     """The folder of each bearing's full life, fetching the data set if a bearing is absent."""
-    root = files.data_root()
-    home = root / "phm2012"
-    copies = _find_copies(home)
-    if not all(_full_life(unit, copies) for unit in units):
-        copies = _find_copies(root)
-    absent = [unit for unit in units if unit not in copies]
+    home = files.data_root() / "phm2012"
+    counts = {unit: SNAPSHOTS[unit] for unit in units}
+    copies = locate.lives(home, counts, PATTERN)
+    absent = [unit for unit in units if not copies[unit]]
     if absent and not (home / "published").exists():
         _fetch(absent, home)
-        copies = _find_copies(root)
-    folders = {unit: _full_life(unit, copies) for unit in units}
-    faults = [_describe(unit, copies) for unit, folder in folders.items() if not folder]
-    if faults:
-        raise UserError(
-            "\n".join(["PHM2012 lacks a whole life for:", *faults, ""])
-            + f"Put the Learning_set and Full_Test_Set folders under {home}, "
-            "or move that folder away to have the data set downloaded."
-        )
-    return folders
-
-
-def _find_copies(root: Path) -> Copies:
-    copies: Copies = defaultdict(dict)
-    seen = set()
-    for folder, children, names in os.walk(root, followlinks=True):
-        real = os.path.realpath(folder)
-        # Hidden folders may be half-unpacked downloads, and links may form a loop.
-        children[:] = [] if real in seen else sorted(c for c in children if not c.startswith("."))
-        seen.add(real)
-        if (unit := Path(folder).name) in SNAPSHOTS:
-            matches = (re.fullmatch(r"acc_(\d{5})\.csv", name) for name in names)
-            if numbers := sorted(int(match[1]) for match in matches if match):
-                copies[unit][folder] = numbers
-    return dict(copies)
-
-
-def _full_life(unit: str, copies: Copies) -> str:
-    whole = list(range(1, SNAPSHOTS[unit] + 1))
-    return next((at for at, numbers in copies.get(unit, {}).items() if numbers == whole), "")
-
-
-def _describe(unit: str, copies: Copies) -> str:
-    found = []
-    for folder, numbers in copies.get(unit, {}).items():
-        gaps = sorted(set(range(1, numbers[-1])) - set(numbers))
-        gap = f", with a gap at acc_{gaps[0]:05d}.csv" if gaps else ""
-        found.append(f"{folder} has {len(numbers)}{gap}")
-    return f"  {unit}, of {SNAPSHOTS[unit]} snapshots: {'; '.join(found) or 'not found'}"
+        copies = locate.lives(home, counts, PATTERN)
+    remedy = (
+        f"Put the Learning_set and Full_Test_Set folders under {home}, "
+        "or move that folder away to have the data set downloaded."
+    )
+    return locate.whole_lives(copies, counts, PATTERN, "PHM2012", remedy)
 
 
 def _fetch(absent: list[str], home: Path) -> None:

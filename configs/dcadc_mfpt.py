@@ -1,0 +1,16 @@
+"""DCADC: MFPT's three classes, from the lowest load to the highest.
+
+    python -m jaxda.main --config configs/dcadc_mfpt.py    # also :small and :demo
+
+The paper's mean accuracy over six target loads is 99.72 %. Ours is in docs/results.md.
+"""
+
+from jaxda.config import Config, override
+from jaxda.config_files import load_config
+
+
+def get_config(preset: str = "") -> Config:
+    config = load_config(f"dcadc_cwru:{preset}")
+    if preset == "demo":
+        return override(config, {"data.classes": "healthy,inner,outer"})
+    return override(config, {"data.name": "mfpt", "source": "0", "target": "300"})

@@ -1,0 +1,1 @@
+"""The built-in data sets: their tables, their published files, and the simulator."""

@@ -1,0 +1,17 @@
+"""The built-in data sets, by name and by the goal that they serve."""
+
+from collections.abc import Callable
+
+from jaxda.data.recordings import Dataset
+from jaxda.datasets import cwru, dds, mfpt, phm2009, phm2012, simulated, simulated_faults, xjtu_sy
+
+DATASETS: dict[str, dict[str, Callable[[], Dataset]]] = {
+    "simulated": {"rul": simulated.dataset, "diagnosis": simulated_faults.bearings},
+    "simulated_gearbox": {"diagnosis": simulated_faults.gearbox},
+    "phm2012": {"rul": phm2012.dataset},
+    "cwru": {"diagnosis": cwru.dataset},
+    "mfpt": {"diagnosis": mfpt.dataset},
+    "phm2009": {"diagnosis": phm2009.dataset},
+    "dds": {"diagnosis": dds.dataset},
+    "xjtu_sy": {"rul": xjtu_sy.lives, "diagnosis": xjtu_sy.faults},
+}

@@ -1,0 +1,78 @@
+"""Gaussians fitted to rows, and the distance between two. Every shape is fixed, for `vmap`."""
+
+from typing import NamedTuple
+
+import chex
+import jax
+import jax.numpy as jnp
+from jax import Array
+from jax.typing import ArrayLike
+
+from jaxda.losses.arrays import matmul, nonzero
+
+
+class Mixture(NamedTuple):
+    """An empty component has a share of 0, a mean of 0 and the ridge as its covariance."""
+
+    shares: Array  # (components,)
+    means: Array  # (components, width)
+    covariances: Array  # (components, width, width)
+
+
+class Fit(NamedTuple):
+    mixture: Mixture
+    bic: Array  # Counts only the components that are not empty.
+    converged: Array
+
+
+def fit_components(x: Array, memberships: Array, ridge: ArrayLike) -> Mixture:
+    """By maximum likelihood, given each row's membership of each component."""
+    chex.assert_rank([x, memberships], 2)
+    counts = memberships.sum(0)
+    weights = (memberships / nonzero(counts)).T
+    means = matmul(weights, x)
+    centred = x - means[:, None]
+    scatter = matmul((centred * weights[..., None]).mT, centred)
+    return Mixture(counts / len(x), means, scatter + ridge * jnp.eye(x.shape[1]))
+
+
+def fit_mixture(
+    x: Array, memberships: Array, ridge: ArrayLike, *, steps: int = 30, tolerance: float = 1e-3
+) -> Fit:
+    """At most `steps` of expectation maximisation. A component that starts empty stays so."""
+
+    def expect(mixture: Mixture) -> tuple[Array, Array]:
+        root = jnp.linalg.cholesky(mixture.covariances)
+        identity = jnp.broadcast_to(jnp.eye(x.shape[1]), root.shape)
+        inverse = jax.scipy.linalg.solve_triangular(root, identity, lower=True)
+        white = matmul(x - mixture.means[:, None], inverse.mT)
+        log_volume = jnp.log(jnp.sqrt(2 * jnp.pi) * jnp.diagonal(root, 0, 1, 2)).sum(1)
+        joint = jnp.log(mixture.shares) - log_volume - jnp.sum(white**2, 2).T / 2
+        return jax.nn.softmax(joint), jax.nn.logsumexp(joint, 1).mean()
+
+    def improve(state: tuple[Array, ...]) -> tuple[Array, ...]:
+        step, memberships, likelihood, _ = state
+        memberships, better = expect(fit_components(x, memberships, ridge))
+        return step + 1, memberships, better, jnp.abs(better - likelihood) < tolerance
+
+    start = jnp.array(0), memberships, jnp.array(-jnp.inf, x.dtype), jnp.array(False)
+    _, memberships, _, converged = jax.lax.while_loop(
+        lambda state: (state[0] < steps) & ~state[3], improve, start
+    )
+    mixture, (rows, width) = fit_components(x, memberships, ridge), x.shape
+    parameters = jnp.sum(mixture.shares > 0) * (1 + width + width * (width + 1) // 2) - 1
+    return Fit(mixture, parameters * jnp.log(rows) - 2 * rows * expect(mixture)[1], converged)
+
+
+def wasserstein(first: Mixture, second: Mixture) -> Array:
+    """W between each component of `first` and each of `second`.
+
+    W² = |m₁ - m₂|² + tr(S₁ + S₂ - 2 (S₁^½ S₂ S₁^½)^½) (Dowson and Landau, 1982).
+    """
+    # With S₁ = L Lᵀ, the matrix Lᵀ S₂ L has the eigenvalues of S₁^½ S₂ S₁^½.
+    root = jnp.linalg.cholesky(first.covariances)[:, None]
+    eigenvalues = jnp.linalg.eigvalsh(matmul(matmul(root.mT, second.covariances), root))
+    traces = [jnp.trace(mixture.covariances, 0, 1, 2) for mixture in (first, second)]
+    shapes = traces[0][:, None] + traces[1] - 2 * jnp.sqrt(jnp.maximum(eigenvalues, 0)).sum(2)
+    places = jnp.sum((first.means[:, None] - second.means) ** 2, 2)
+    return jnp.sqrt(jnp.maximum(places + shapes, 0))

@@ -1,0 +1,1 @@
+"""Signal files and manifests, as instruments and people save them."""

@@ -1,0 +1,81 @@
+"""What a signal file offers, and which of it a `channel` names."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from jaxda.errors import UserError, unknown
+
+CHUNK = 2**20  # Samples that a reader holds at a time.
+PEEK = 200  # Samples that show what kind of column this is.
+TIME_NAMES = {"t", "time", "times", "timestamp", "datetime", "seconds", "index", "zeit", "时间"}
+
+
+class Column(NamedTuple):
+    """`names` has its main name first. `head` is its first values, or None if they are text."""
+
+    names: tuple[str, ...]
+    head: np.ndarray | None
+
+    @property
+    def is_clock(self) -> bool:
+        if self.head is None or any(_plain(name) in TIME_NAMES for name in self.names):
+            return True
+        # No vibration rises in even steps. Rounding may make them differ, or stall some.
+        steps = np.diff(self.head.astype(float))
+        even = len(steps) > 7 and steps.min() >= 0 and steps.max() <= 3 * steps.mean()
+        return bool(even and steps.mean() > 0 and np.ptp(steps) <= 1.5 * steps.mean())
+
+
+class Contents(NamedTuple):
+    """`chunks(columns)` yields (samples, len(columns)). Few formats know their `rate`."""
+
+    columns: list[Column]
+    chunks: Callable[[Sequence[int]], Iterator[np.ndarray]]
+    rate: float | None = None
+
+
+def choose(columns: Sequence[Column], channel: str) -> list[int]:
+    """`channel` is names or numbers from 0, with commas between. Empty means the only signal."""
+    listed = [
+        f"{i} ({column.names[0]})" if column.names else str(i)
+        for i, column in enumerate(columns)
+        if not column.is_clock
+    ]
+    if not listed:
+        raise UserError("It holds no signal: no column or variable of numbers, other than time.")
+    if not channel:
+        if len(listed) > 1:
+            raise UserError(f"It has several channels. Set `channel` to: {', '.join(listed[:30])}.")
+        return [i for i, column in enumerate(columns) if not column.is_clock]
+
+    chosen = []
+    for part in [channel] if _named(columns, channel) else channel.split(","):
+        number = [int(part)] if part.strip().isdecimal() and int(part) < len(columns) else []
+        if not (found := number or _named(columns, part)):
+            raise unknown("channel", part, listed)
+        # A matrix's name stands for all its columns. Any other name must be that of one.
+        if len(found) > 1 and not all(re.search(r":\d+$", columns[i].names[0]) for i in found):
+            raise UserError(f"Several channels match {part!r}. Choose from: {', '.join(listed)}.")
+        if any(columns[i].is_clock for i in found):
+            raise UserError(f"Channel {part} is a time or text. Choose from: {', '.join(listed)}.")
+        chosen += found
+    return chosen
+
+
+def _named(columns: Sequence[Column], name: str) -> list[int]:
+    """By the strictest spelling that finds any."""
+    if name.strip().isdecimal():
+        return []
+    for spell in (str.strip, lambda text: text.strip().casefold(), _plain):
+        wanted = spell(name)
+        if found := [i for i, c in enumerate(columns) if wanted in map(spell, c.names)]:
+            return found
+    return []
+
+
+def _plain(name: str) -> str:
+    """Without case, or a unit in brackets."""
+    return re.sub(r"[\s_]+", " ", re.sub(r"[(\[（].*|[_ /]m?s$", "", name)).strip().casefold()

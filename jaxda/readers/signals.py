@@ -1,0 +1,79 @@
+"""Read a signal file of any format, whole or a chunk at a time."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from jaxda.errors import UserError, unknown
+from jaxda.readers import binary
+from jaxda.readers.channels import Contents, choose
+from jaxda.readers.text_table import open_text
+
+TEXT = (".csv", ".tsv", ".txt", ".dat", ".asc")
+BINARY = {
+    ".npy": binary.open_npy,
+    ".npz": binary.open_npz,
+    ".mat": binary.open_mat,
+    ".wav": binary.open_wav,
+    ".parquet": binary.open_parquet,
+}
+ENDINGS = (*TEXT, *BINARY)
+MAX_SAMPLES = 500_000_000  # Of what is held in memory, over all channels. Streams have no limit.
+
+
+def stream(path: Path, channel: str = "", encoding: str = "utf-8") -> Iterator[np.ndarray]:
+    """Finite chunks of (samples, channels). Any fault of the file is a `UserError` that names it."""
+    with _opened(path, encoding) as contents:
+        done = 0
+        for raw in contents.chunks(choose(contents.columns, channel)):
+            with np.errstate(over="ignore"):
+                chunk = raw.astype(np.float32)
+            if not np.isfinite(chunk).all():
+                first = done + np.isfinite(chunk).all(1).argmin() + 1
+                raise UserError(f"Sample {first:,} is missing, NaN or infinite.")
+            done += len(chunk)
+            yield chunk
+
+
+def read(path: Path, channel: str = "", encoding: str = "utf-8") -> np.ndarray:
+    chunks, size = [], 0
+    for chunk in stream(path, channel, encoding):
+        chunks.append(chunk)
+        if (size := size + chunk.size) > MAX_SAMPLES:
+            raise UserError(f"{path} has over {MAX_SAMPLES:,} samples. Train on a part of it.")
+    return np.concatenate(chunks)
+
+
+def stored_rate(path: Path) -> float | None:
+    """The sampling rate, for the one format that is sure to hold it."""
+    if path.suffix.lower() != ".wav":
+        return None
+    with _opened(path, "") as contents:
+        return contents.rate
+
+
+def undecodable(path: Path, encoding: str) -> UserError:
+    return UserError(
+        f"{path} is not {encoding} text. Save it as UTF-8, or name its encoding: "
+        "--config.data.encoding=gbk in training, --encoding=gbk elsewhere."
+    )
+
+
+@contextmanager
+def _opened(path: Path, encoding: str) -> Iterator[Contents]:
+    ending = path.suffix.lower()
+    try:
+        if not path.is_file():
+            raise UserError("There is no such file.")
+        if ending not in ENDINGS:
+            raise unknown("file ending", ending, ENDINGS)
+        with ExitStack() as stack:
+            yield BINARY[ending](path, stack) if ending in BINARY else open_text(path, encoding)
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from error
+    except UnicodeError as error:
+        raise undecodable(path, encoding) from error
+    except Exception as error:  # Each library has its own kinds for a damaged file.
+        raise UserError(f"{path} cannot be read as {ending}: {str(error).strip()}") from error

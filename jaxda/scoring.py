@@ -1,0 +1,64 @@
+"""One seed's record, from its predictions. The target's labels are read here, and not fed back."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from jaxda.evaluation import metrics, selection
+from jaxda.problems import Problem
+from jaxda.training.batches import Windows
+
+
+def scored_windows(problem: Problem) -> dict[str, Windows]:
+    windows = {"test": problem.test}
+    if problem.validation:
+        windows["validation"] = problem.validation.windows
+    if problem.samples:
+        windows["target"] = problem.samples.target
+    return windows
+
+
+def score(problem: Problem, predicted: Mapping[str, np.ndarray]) -> dict[str, Any] | None:
+    """From the predictions for `scored_windows`. None if one is not a number."""
+    if not all(np.isfinite(values).all() for values in predicted.values()):
+        return None
+    record = (_diagnosis if problem.card.classes else _life)(problem, predicted)
+    return record | {"predictions": predicted["test"].astype(np.float64).round(6).tolist()}
+
+
+def true_classes(problem: Problem) -> np.ndarray:
+    """Of the test windows, with -1 where there is no label."""
+    numbers = {name: i for i, name in enumerate(problem.card.classes)}
+    return problem.test_rows["label"].map(numbers).fillna(-1).to_numpy(int)
+
+
+def confusion(problem: Problem, probabilities: np.ndarray) -> np.ndarray:
+    truth = true_classes(problem)
+    known = truth >= 0
+    return metrics.confusion(
+        truth[known], probabilities.argmax(1)[known], len(problem.card.classes)
+    )
+
+
+def _life(problem: Problem, predicted: Mapping[str, np.ndarray]) -> dict[str, Any]:
+    scores = metrics.life_errors(problem.test_rows["label"].to_numpy(), predicted["test"])
+    costs = {selection.ORACLE: scores["mae"]} if scores else {}
+    if validation := problem.validation:
+        errors = np.abs(predicted["validation"] - validation.labels)
+        costs |= selection.validation_scores(errors, validation.importance)
+    return {"metrics": scores, "selection": costs}
+
+
+def _diagnosis(problem: Problem, predicted: Mapping[str, np.ndarray]) -> dict[str, Any]:
+    classes, counts = problem.card.classes, confusion(problem, predicted["test"])
+    scores = metrics.diagnosis_scores(counts) if counts.any() else {}
+    costs = {selection.ORACLE: 1 - scores["accuracy"]} if scores else {}
+    costs |= selection.probability_scores(predicted["target"].astype(np.float64))
+    if validation := problem.validation:
+        # The chance of a wrong class: a count of errors would tie at 0 over most of training.
+        right = np.take_along_axis(predicted["validation"], validation.labels[:, None], 1)[:, 0]
+        costs |= selection.validation_scores(1 - right.astype(np.float64), validation.importance)
+    shares = np.bincount(predicted["target"].argmax(1), minlength=len(classes))
+    target_shares = dict(zip(classes, (shares / shares.sum()).tolist(), strict=True))
+    return {"metrics": scores, "selection": costs, "target_shares": target_shares}
