@@ -7,6 +7,8 @@ from jaxda import files
 
 def configure() -> None:
     """Call before JAX first computes. What the user has set stays."""
+    # Its idle threads spin after each small factorisation, on the cores that training needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     import jax
 
     if jax.config.values["jax_compilation_cache_dir"] is None:

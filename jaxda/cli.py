@@ -52,6 +52,8 @@ def _parser() -> argparse.ArgumentParser:
 
     sweep = add("sweep", "train what a launch file lists, and print its table", trains=True)
     sweep.add_argument("launch", metavar="FILE[:PRESET]", help=f"{named} mcd_oc:small")
+    sweep.add_argument("--methods", default="", metavar="A,B", help="only these rows")
+    sweep.add_argument("--tasks", default="", metavar="A,B", help="only these columns")
     sweep.add_argument("--dry-run", action="store_true", help="list the jobs, and write nothing")
     sweep.add_argument(
         "--workers", type=_count, default=1, help="processes that train side by side; default 1"

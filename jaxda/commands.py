@@ -31,7 +31,9 @@ def sweep(arguments: Namespace) -> int:
         raise UserError("The Slurm options need --slurm. Add it, or leave them out.")
     if arguments.workers < 1 or (arguments.workers > 1 and arguments.slurm):
         raise UserError("--workers needs to be 1 or more, and is not for --slurm.")
-    planned = launch.load(arguments.launch, arguments.changes, arguments.workdir)
+    planned = launch.load(
+        arguments.launch, arguments.changes, arguments.workdir, arguments.methods, arguments.tasks
+    )
     workdir = planned.workdir
     if arguments.dry_run:
         print(folder.overview(workdir, folder.statuses(workdir, planned.plan)))

@@ -5,15 +5,11 @@
 Scores are on the target's own x_1 and x_2, so no test bearing steers a choice.
 """
 
+from jaxda.config import override
 from jaxda.config_files import load_config
+from jaxda.launch.mcd_oc import TASKS
 from jaxda.sweeps import Sweep
 
-TASKS = {
-    f"C{s}{t}": {"source": s, "target": t, "data.test_filter": "split=train"}
-    for s in "123"
-    for t in "123"
-    if s != t
-}
 RATE, GAMMA = "train.learning_rate", "weights.orthogonality"
 # What each row changes from the config.
 VARIANTS = {
@@ -37,4 +33,5 @@ def get_sweep(preset: str = "") -> Sweep:
         for name, changes in variants.items()
     }
     note = "Development rows: their target labels were used to choose settings."
-    return Sweep(load_config(f"mcd_oc_phm:{preset}"), methods, TASKS, note=note)
+    config = override(load_config(f"mcd_oc_phm:{preset}"), {"data.test_filter": "split=train"})
+    return Sweep(config, methods, TASKS, note=note)

@@ -12,6 +12,12 @@ from jaxda import files
 from jaxda.errors import UserError
 from jaxda.evaluation import selection
 
+# The data settings that change what is tested. The others are part of a method.
+OF_TASK = (
+    *("name", "manifest", "goal", "label", "classes", "target_classes", "split", "test_share"),
+    *("source_filter", "target_filter", "test_filter", "validation_filter"),
+)
+
 
 def with_settings(name: str, settings: Mapping[str, Any]) -> str:
     return " ".join([name, *(f"{key}={value}" for key, value in settings.items())])
@@ -94,7 +100,7 @@ def _loose_runs(root: Path) -> Collection:
         if name not in ("method", "source", "target", "seed")
         and len({str(run.get(name)) for run in settings}) > 1
     ]
-    of_task = [name for name in varying if name.startswith("data.") and name != "data.history"]
+    of_task = [name for name in varying if name.removeprefix("data.") in OF_TASK]
     cells: dict[tuple[str, str, str], Cell] = {}
     for path, identity, run in zip(paths, identities, settings, strict=True):
         task = with_settings(
@@ -128,7 +134,7 @@ def choose(collection: Collection, rule: str) -> Collection:
     Each chosen run gains `chosen`, which says where it came from.
     """
     finished = [cell for cell in collection.cells if cell.results]
-    regression = any("mae" in cell.results["summary"] for cell in finished)
+    regression = any("classes" not in cell.results and cell.results["summary"] for cell in finished)
     selection.check_rule(rule, regression)
     rivals = defaultdict(list)
     for cell in finished:
@@ -138,6 +144,8 @@ def choose(collection: Collection, rule: str) -> Collection:
         best = {run["seed"]: run for cell in same for run in cell.runs if run["status"] != "ok"}
         for cell in same:
             for candidate in _candidates(cell):
+                if rule == selection.ORACLE and not candidate["metrics"]:
+                    raise UserError(f"The oracle needs target labels, and {cell.path} has none.")
                 if rule not in candidate["selection"]:
                     raise UserError(
                         f"The rule {rule} needs held-out source data, and {cell.path} has none. "

@@ -85,7 +85,7 @@ def compare(collection: Collection, metric: str) -> list[Entry]:
             plain = _by_seed(_baseline(cell, baselines[task]), metric)
             gain = {seed: sign * (score[seed] - plain[seed]) for seed in score if seed in plain}
             failed = sum(run["status"] != "ok" for run in cell.runs)
-            published = _published(collection, cell, metric)
+            published = _published(collection, cell.method, task, metric)
             estimates = estimate(score.values()), failed, estimate(gain.values()), published
             own.append(Entry("method", row, task, *estimates))
             scores.append(score)
@@ -93,7 +93,8 @@ def compare(collection: Collection, metric: str) -> list[Entry]:
         entries += own
         if len(cells) == len(tasks) > 1:
             failed = sum(entry.failed for entry in own)
-            published = _mean_of_all([entry.published for entry in own])
+            published = _published(collection, cell.method, MEAN, metric)
+            published = published or _mean_of_all([entry.published for entry in own])
             entries.append(
                 Entry(
                     "method", row, None, _over_tasks(scores), failed, _over_tasks(gains), published
@@ -128,10 +129,10 @@ def _over_tasks(by_task: Sequence[Mapping[int, float]]) -> Estimate | None:
     return estimate(statistics.fmean(values[seed] for values in by_task) for seed in seeds)
 
 
-def _published(collection: Collection, cell: Cell, metric: str) -> float | None:
+def _published(collection: Collection, row: str, task: str, metric: str) -> float | None:
     if collection.simulated:
         return None
-    return collection.published.get(cell.method, {}).get(metric, {}).get(cell.task)
+    return collection.published.get(row, {}).get(metric, {}).get(task)
 
 
 def _mean_of_all(values: Sequence[float | None]) -> float | None:

@@ -1,12 +1,14 @@
 """A report as plain text in tables. Each output format only escapes it and lays it out."""
 
+import math
+import statistics
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from jaxda.evaluation.collect import Collection
+from jaxda.evaluation.collect import Collection, choose
 from jaxda.evaluation.comparison import MEAN, Entry, Estimate, compare, metric_names
-from jaxda.evaluation.selection import ORACLE
+from jaxda.evaluation.selection import ORACLE, RULES
 
 MARKS = {"": "", "mean": " †", "clear": " ‡"}
 ABSENT = "-"
@@ -40,6 +42,10 @@ def build(collection: Collection) -> Report:
     tables.append(_intervals(", ".join([title, *qualifiers]), first))
     if collection.rule:
         tables.append(_choices(collection))
+    elif any(
+        cell.results.get("monitored") and cell.results["summary"] for cell in collection.cells
+    ):
+        tables.append(_regrets(collection, metric, qualifiers[:-1]))
     return Report(collection, entries, _notes(collection), tables)
 
 
@@ -140,3 +146,22 @@ def _choices(collection: Collection) -> Table:
     ]
     header = ["Task", "Seed", "Method", "Folder", "Epoch", "Step"]
     return Table(f"What was {chosen_by(collection)}", header, rows)
+
+
+def _regrets(collection: Collection, metric: str, qualifiers: Sequence[str]) -> Table:
+    def scores(of: Collection) -> list[float]:
+        runs = (run for cell in of.cells for run in cell.runs)
+        return [run["metrics"][metric] for run in runs if metric in run["metrics"]]
+
+    finished = [run for cell in collection.cells for run in cell.runs if run["status"] == "ok"]
+    rules = [rule for rule in RULES if all(rule in run["selection"] for run in finished)]
+    found = {"last epoch": scores(collection)}
+    found |= {rule: scores(choose(collection, rule)) for rule in rules}
+    means = {name: statistics.fmean(values) for name, values in found.items()}
+    rows = [
+        [name, number(mean), number(abs(mean - means.get(ORACLE, math.nan))), str(len(found[name]))]
+        for name, mean in means.items()
+    ]
+    title = ", ".join(["What each selection rule loses against the ORACLE", *qualifiers])
+    note = "Means over every method, task and seed. The oracle chooses with target labels."
+    return Table(title, ["Rule", metric_label(metric), "Loss", "Runs"], rows, note)

@@ -1,6 +1,7 @@
 """Losses on the first and second moments of features."""
 
 import chex
+import jax
 import jax.numpy as jnp
 from jax import Array
 
@@ -24,6 +25,8 @@ def bsp(source: Array, target: Array, *, k: int = 1) -> Array:
     """Batch spectral penalty: each batch's top k squared singular values (Chen et al., 2019)."""
     check_features(source, target)
     chex.assert_scalar_positive(k)
+    if k == 1:
+        return _top_eigenvalue(source) + _top_eigenvalue(target)
     # Asking for the singular vectors too would give NaN gradients where values tie.
     top = [jnp.linalg.svd(x, compute_uv=False)[:k] for x in (source, target)]
     return jnp.sum(jnp.concatenate(top) ** 2)
@@ -41,6 +44,20 @@ def orthogonality(features: Array, *, cosine: bool = False) -> Array:
     if cosine:
         features = features / jnp.sqrt(nonzero(jnp.sum(features**2, 1, keepdims=True)))
     return jnp.sum(features[:half].mean(0) * features[half:].mean(0))
+
+
+def _top_eigenvalue(x: Array) -> Array:
+    """Of xᵀx, by matrix products alone: an SVD would cost a GPU more than the rest of a step.
+
+    Squaring the Gram matrix 20 times leaves the projection on its top eigenvectors, within 1e-6.
+    """
+    gram = matmul(x, x.T) if len(x) <= x.shape[1] else matmul(x.T, x)
+    power = jax.lax.stop_gradient(gram)
+    for _ in range(10):
+        power /= nonzero(jnp.trace(power))
+        power = matmul(power, power)
+        power = matmul(power, power)
+    return jnp.sum(power * gram) / nonzero(jnp.trace(power))
 
 
 def _covariance(x: Array) -> Array:

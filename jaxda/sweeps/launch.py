@@ -11,7 +11,7 @@ from jaxda.errors import UserError
 from jaxda.problems import read_task, task_key
 from jaxda.progress import say
 from jaxda.sweeps import folder, local, slurm
-from jaxda.sweeps.plan import Job, Sweep, expand, group
+from jaxda.sweeps.plan import Job, Sweep, expand, group, narrow
 
 
 class Launch(NamedTuple):
@@ -20,11 +20,18 @@ class Launch(NamedTuple):
     plan: dict[str, Any]  # What sweep.json holds.
 
 
-def load(spec: str, changes: Mapping[str, str], workdir: Path | None = None) -> Launch:
+def load(
+    spec: str,
+    changes: Mapping[str, str],
+    workdir: Path | None = None,
+    methods: str = "",
+    tasks: str = "",
+) -> Launch:
     """Checks every job and the folder. Nothing is written."""
     sweep = call_file(spec, "launch", "get_sweep")
     if not isinstance(sweep, Sweep):
         raise UserError(f"get_sweep in {spec} must return a jaxda.sweeps.Sweep.")
+    sweep = narrow(sweep, methods, tasks) if methods or tasks else sweep
     jobs = expand(sweep, changes)
     experiment.check(*(job.config for job in jobs))
     name = Path(spec).name.replace(".py", "")

@@ -4,11 +4,12 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from jaxda.config import Config, flatten, is_defining, is_traced, override
-from jaxda.errors import UserError
+from jaxda.errors import UserError, unknown
+from jaxda.evaluation.comparison import MEAN
 from jaxda.run_folder import defining_settings, folder_name, short_hash
 
 Changes = Mapping[str, Any]
@@ -45,6 +46,26 @@ class Job(NamedTuple):
     settings: dict[str, Any]
     config: Config
     folder: str
+
+
+def narrow(sweep: Sweep, methods: str, tasks: str) -> Sweep:
+    """Only the rows and the columns named, with commas between. Empty keeps all."""
+    for kind, text in {"methods": methods, "tasks": tasks}.items():
+        listed = getattr(sweep, kind)
+        wanted = [text] if text in listed else [name.strip() for name in text.split(",")]
+        if text and (strange := [name for name in wanted if name not in listed]):
+            raise unknown(f"name in --{kind}", strange[0], listed)
+        if text:
+            kept = (
+                {name: listed[name] for name in wanted} if isinstance(listed, Mapping) else wanted
+            )
+            sweep = replace(sweep, **{kind: kept})
+    # A paper's mean is over all its tasks.
+    published = {
+        row: {metric: {k: v for k, v in of.items() if k != MEAN} for metric, of in metrics.items()}
+        for row, metrics in sweep.published.items()
+    }
+    return replace(sweep, published=published) if tasks else sweep
 
 
 def expand(sweep: Sweep, changes: Changes) -> list[Job]:

@@ -66,8 +66,9 @@ def _programs(recipe: Recipe, placement: Placement) -> _Programs:
         return recipe(member.settings).predict(carry.state, windows.take(rows))
 
     return _Programs(
-        spread(start, placement),
-        spread(advance, placement, donate=True),
+        # It runs once, and would spend seconds in the optimiser for each random draw.
+        spread(start, placement, compiler_options={"xla_backend_optimization_level": 0}),
+        spread(advance, placement, donate_argnums=0),
         spread(predict, placement),
     )
 

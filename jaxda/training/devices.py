@@ -12,6 +12,7 @@ from jax.sharding import AxisType, Mesh, NamedSharding, PartitionSpec
 
 AXIS = "devices"
 MEMORY_SHARE = 0.6  # The rest is for evaluation, checkpoints and fragmentation.
+TRIAL_RUNS = 8
 MAX_RUNS_PER_DEVICE = 64  # Not tuned. A larger block delays its first results.
 
 
@@ -43,10 +44,10 @@ class Placement:
         return self.shared if self.data_parallel else self.split
 
 
-def spread(function: Callable[..., Any], placement: Placement, donate: bool = False) -> Any:
+def spread(function: Callable[..., Any], placement: Placement, **options: Any) -> Any:
     """Compiles one run's `function(carry, own, shared)` for a block.
 
-    `carry` and `own` are stacked by run, as is the result. `donate` reuses the carry's memory.
+    `carry` and `own` are stacked by run, as is the result. `options` go to `jax.jit`.
     """
 
     def block(carry: Any, own: Any, shared: Any) -> Any:
@@ -67,20 +68,21 @@ def spread(function: Callable[..., Any], placement: Placement, donate: bool = Fa
         block,
         in_shardings=(by_run, by_run, shared),
         out_shardings=by_run,
-        donate_argnums=(0,) if donate else (),
+        **options,
     )
 
 
-def place(runs: int, bytes_per_run: Callable[[Placement], int]) -> Placement:
+def place(runs: int, bytes_per_device: Callable[[Placement], int]) -> Placement:
     """The largest useful block that fits in memory. On CPU each core takes one run at a time."""
     devices = tuple(jax.local_devices()[:runs])
     if runs == 1:
         return Placement(devices)
-    fitting = max(
-        1, int(MEMORY_SHARE * free_memory(devices[0]) / bytes_per_run(Placement(devices)))
-    )
+    room = MEMORY_SHARE * free_memory(devices[0])
     if devices[0].platform == "cpu":  # Cores share their memory.
-        return Placement(devices[:fitting])
+        return Placement(devices[: max(1, int(room / bytes_per_device(Placement(devices))))])
+    # A block of a few is measured as it will run, which spares it a second compilation.
+    trial = Placement(devices, even_share(runs, len(devices), TRIAL_RUNS))
+    fitting = max(1, int(room * trial.per_device / bytes_per_device(trial)))
     return Placement(devices, even_share(runs, len(devices), min(fitting, MAX_RUNS_PER_DEVICE)))
 
 

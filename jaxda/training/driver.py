@@ -49,13 +49,13 @@ def train(
 ) -> None:
     """Holds one block at a time, so memory does not grow with the number of runs."""
 
-    def bytes_per_run(trial: Placement) -> int:
+    def bytes_per_device(trial: Placement) -> int:
         return Block(recipe, schedule, data, trial, [runs[0].member]).bytes_per_device()
 
     if options.data_parallel:
         placement = Placement(tuple(jax.local_devices()), data_parallel=True)
     else:
-        placement = devices.place(len(runs), bytes_per_run)
+        placement = devices.place(len(runs), bytes_per_device)
 
     by_step = defaultdict(list)
     for run in runs:

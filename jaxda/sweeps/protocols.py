@@ -1,0 +1,47 @@
+"""The rows and columns that several launch files share."""
+
+from collections.abc import Iterable
+
+from jaxda.config import Config, override
+from jaxda.datasets.catalogue import DATASETS
+from jaxda.sweeps.plan import Changes, Sweep
+
+# The only pairs of domains whose target labels may steer tuning.
+DEVELOPMENT = {
+    "cwru": {("0", "3"), ("2", "1")},
+    "phm2009": {("30", "40"), ("45", "35"), ("40", "45")},
+    "mfpt": {("0", "50")},
+    "dds": {("1", "2")},
+}
+BASELINES = (
+    *("source_only", "adabn", "ddc", "dan", "jan", "coral", "dann", "cdan", "dsan", "bsp", "mcc"),
+    *("mcd", "tsda", "tca", "pada", "iwan"),
+)
+
+
+def pairs(name: str, sources: Iterable[str], targets: Iterable[str] = ()) -> dict[str, Changes]:
+    """From each source to each other target, named like "3-0". A development task has a *."""
+    return {
+        f"{s}-{t}{'*' * ((s, t) in DEVELOPMENT.get(name, ()))}": {"source": s, "target": t}
+        for s in sources
+        for t in targets or sources
+        if s != t
+    }
+
+
+def partial_tasks(
+    name: str, sources: Iterable[str], targets: Iterable[str] = ()
+) -> dict[str, Changes]:
+    """Each of `pairs` twice: with the target's first two classes, and with every second one."""
+    classes = list(DATASETS[name]["diagnosis"]().table["label"].unique())
+    return {
+        f"{pair} {cut}": {**task, "data.target_classes": ",".join(kept)}
+        for pair, task in pairs(name, sources, targets).items()
+        for cut, kept in {"first two": classes[:2], "every second": classes[::2]}.items()
+    }
+
+
+def against_baselines(config: Config) -> Sweep:
+    """A config's method and task beside every baseline. Monitored, to compare selection rules."""
+    task = {f"{config.source}-{config.target}": {}}
+    return Sweep(override(config, {"monitor": True}), [*BASELINES, config.method], task, seeds=3)

@@ -1,0 +1,11 @@
+"""Every baseline on DCADC's network and hardest task, scored at every epoch.
+
+jaxda sweep launch/dcadc_baselines.py    # also :small and :demo
+"""
+
+from jaxda.config_files import load_config
+from jaxda.sweeps import Sweep, against_baselines
+
+
+def get_sweep(preset: str = "") -> Sweep:
+    return against_baselines(load_config(f"dcadc_cwru:{preset}"))
