@@ -34,14 +34,14 @@ def importance_weights(source: np.ndarray, target: np.ndarray, held_out: np.ndar
     """p_target / p_source at the held-out rows, by a logistic domain classifier. The mean is 1."""
     from scipy.special import softmax
     from sklearn.linear_model import LogisticRegression
-    from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
+    scaler = StandardScaler()
+    rows = scaler.fit_transform(np.concatenate([source, target], dtype=np.float64))
     # Domains are often separable, and without a firm penalty one row would take all the weight.
-    rows = len(source) + len(target)
-    model = make_pipeline(StandardScaler(), LogisticRegression(C=10 / rows))
-    model.fit(np.concatenate([source, target]), np.arange(rows) >= len(source))
-    return len(held_out) * softmax(model.decision_function(held_out).astype(np.float64))
+    light = np.full(len(rows), 10 / len(rows))
+    model = LogisticRegression().fit(rows, np.arange(len(rows)) >= len(source), light)
+    return len(held_out) * softmax(model.decision_function(scaler.transform(held_out)))
 
 
 def probability_scores(probabilities: np.ndarray) -> dict[str, float]:

@@ -8,6 +8,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from jaxda import losses
+from jaxda.losses.kernels import PROBABILITY_BANDWIDTH
 from jaxda.methods import network
 from jaxda.methods.protocol import Metrics, Setup, Tree
 
@@ -110,7 +111,13 @@ def lmmd(weight: Array) -> Term:
 
 
 def label_mmd(weight: Array) -> Term:
-    return penalty("label_mmd", lambda v: losses.mk_mmd(v.source.probs, v.target.probs), weight)
+    """A bandwidth that followed the batch would vanish on the even predictions of early training,
+    and its gradient would then keep them even."""
+
+    def measure(view: View) -> Array:
+        return losses.mk_mmd(view.source.probs, view.target.probs, bandwidth=PROBABILITY_BANDWIDTH)
+
+    return penalty("label_mmd", measure, weight)
 
 
 def class_confusion(weight: Array) -> Term:
