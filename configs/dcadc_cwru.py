@@ -35,7 +35,12 @@ PAPER = {
     "weights.lmmd": 0.5,  # ν
     "weights.bsp": 1e-4,  # η
 }
-SMALL = {"model.width": 0.5, "train.epochs": 20, "train.steps_per_epoch": 60}
+SMALL = {
+    "model.width": 0.5,
+    "train.epochs": 20,
+    "train.steps_per_epoch": 80,
+    "train.learning_rate": 0.05,
+}
 DEMO = SMALL | {
     "data.name": "simulated",
     "compare": True,

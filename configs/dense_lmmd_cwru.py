@@ -26,10 +26,17 @@ PAPER = {
     "train.optimizer": "sgd",
     "train.learning_rate": 0.01,
     "weights.domain": 1,
-    "weights.lmmd": 1,
+    "weights.lmmd": 0.3,  # At 1, the features can vanish before the classes are learned.
     "weights.label_mmd": 1,
 }
-SMALL = {"model.width": 0.5, "train.epochs": 20, "train.steps_per_epoch": 30}
+SMALL = {
+    "model.width": 0.5,
+    "train.epochs": 20,
+    "train.steps_per_epoch": 50,
+    "train.batch_size": 32,
+    "train.learning_rate": 0.03,
+    "train.schedule": "cosine",
+}
 DEMO = SMALL | {
     "data.name": "simulated",
     "compare": True,

@@ -35,7 +35,8 @@ PAPER = {
 SMALL = {
     "model.width": 0.5,
     "train.epochs": 18,
-    "train.steps_per_epoch": 40,
+    "train.steps_per_epoch": 60,
+    "train.batch_size": 32,
     "train.pretrain": 0.25,
 }
 DEMO = SMALL | {

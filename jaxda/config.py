@@ -32,19 +32,26 @@ def defaults() -> Config:
             "test_filter": "split=test",
             "validation_filter": "",  # Source rows to hold out.
             "label": "label",  # The column that names the classes.
+            "domain": "domain",  # The column that `source` and `target` name.
             "classes": "",  # Those to keep. Empty: all.
             "target_classes": "",  # Those that the target keeps, for a partial task.
+            "unknown_classes": "",  # Those that the source loses, and the target keeps.
+            "healthy_share": 0.0,  # Repeats the target's healthy windows up to this share.
+            "target_noise": 0.0,  # White noise on the target, as a share of its power. 1 is 0 dB.
             "channels": "",  # In place of each recording's own.
             "sample_rate": 0.0,  # 0: the lowest among the task's recordings.
             "max_samples": 0,  # Of each recording, after resampling. 0: all.
             "window": 2560,  # Samples.
+            "seconds": 0.0,  # Above 0: the longest window, which is then fitted to the data.
             "step": 0,  # Between the source's windows. 0: they do not overlap.
             "target_step": 0,  # 0: as in the source.
             "split": "time",
             "test_share": 0.2,
             "front_end": "log_spectrum",
             "scaling": "none",
+            "augment": "",  # Of noise, gain, response and speed: adds a changed copy of the source.
             "history": 5,  # Remaining life: the snapshots in a window.
+            "trends": False,  # Remaining life: each frame sums up its unit's whole past.
         },
         "model": {
             "extractor": "conv_gru",
@@ -69,6 +76,7 @@ def defaults() -> Config:
             "instance_weights": True,  # mwsan
             "target_count": 0,  # mwsan: the number of target classes. 0: chosen by BIC.
             "components": 10,  # tca
+            "reject": False,  # Answer "unknown" far from all that was trained on.
         },
         "train": {
             "epochs": 40,
@@ -96,6 +104,7 @@ def defaults() -> Config:
             "confusion": 1.0,
             "taxonomy": 0.76,
             "entropy": 0.1,
+            "matched": 1.0,
             "tca_ridge": 1.0,
         },
         # How a run is carried out. Nothing here is part of its identity.

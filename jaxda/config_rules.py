@@ -40,6 +40,13 @@ _RULES: dict[str, Rule] = {
     "data.sample_rate": _between(0, 10**8),
     "data.max_samples": _between(0, 10**9),
     "data.window": _between(16, 2**20),
+    "data.seconds": _between(0, 60),
+    "data.healthy_share": _SHARE,
+    "data.target_noise": _between(0, 10**6),
+    "data.augment": (
+        lambda names: set(names.split(",")) <= {"", "noise", "gain", "response", "speed"},
+        "any of noise,gain,response,speed",
+    ),
     "data.step": _between(0, 10**9),
     "data.target_step": _between(0, 10**9),
     "data.split": _one_of("time", "random"),

@@ -91,7 +91,7 @@ def train_together(problem: Problem, folders: Sequence[RunFolder]) -> None:
     )
     if by_class := about.get("source_windows"):
         say("Source windows: " + ", ".join(f"{name} {n}" for name, n in by_class.items()))
-    recipe = make_recipe(config, len(problem.card.classes), problem.card.front_end.is_table)
+    recipe = make_recipe(config, len(problem.card.classes), problem.card.front_end)
     options = driver.Options(
         config.runtime.checkpoint_seconds, config.monitor, config.runtime.data_parallel
     )

@@ -67,6 +67,13 @@ def read_json(path: Path) -> Any:
         raise UserError(f"{path} is damaged ({error}). Restore it or remove it.") from error
 
 
+def read_versioned(path: Path) -> dict[str, Any]:
+    stored = read_json(path)
+    if stored.get("format_version", FORMAT_VERSION) > FORMAT_VERSION:
+        raise UserError(f"{path} was written by a newer jaxda. Upgrade to read it.")
+    return stored
+
+
 def read_json_lines(path: Path) -> Iterator[Any]:
     """Passes over a line that a crash has torn. An absent file has none."""
     for line in path.read_bytes().splitlines() if path.exists() else ():

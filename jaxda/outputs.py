@@ -42,7 +42,11 @@ def write_diagnosis(
     folder: RunFolder, problem: Problem, by_seed: np.ndarray, results: Mapping[str, Any], title: str
 ) -> None:
     classes, mean = problem.card.classes, by_seed.mean(0)
-    predicted = {"predicted": np.array(classes)[mean.argmax(1)], "confidence": mean.max(1)}
+    novelty = problem.test_novelty
+    predicted = {
+        "predicted": metrics.verdicts(mean, novelty, classes),
+        "confidence": metrics.confidence(mean, novelty),
+    }
     _write_table(folder.path, problem.test_rows.assign(**predicted))
     if not folder.config.runtime.figures:
         return

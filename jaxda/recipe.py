@@ -10,6 +10,7 @@ from jax import Array
 from jaxda.config import Config
 from jaxda.config_files import definitions
 from jaxda.data import frontends
+from jaxda.data.frontends import FrontEnd
 from jaxda.errors import UserError, unknown
 from jaxda.methods import METHODS, NEED_CLASSES, REMAINING_LIFE, Method, Options, Setup, diagnosis
 from jaxda.methods.optimizers import OPTIMIZERS, SCHEDULES, optimizer
@@ -38,17 +39,20 @@ class Recipe:
         return self.method(self.setup(settings))
 
 
-def make_recipe(config: Config, classes: int = 0, is_table: bool = False) -> Recipe:
-    """With no `classes` it predicts remaining life. `is_table`: the data is ready-made features."""
+def make_recipe(config: Config, classes: int = 0, front_end: FrontEnd | None = None) -> Recipe:
+    """With no `classes` it predicts remaining life."""
     model, train = config.model, config.train
-    frontends.check(config.data.front_end, config.data.window, config.data.goal)
+    frontends.check(
+        config.data.front_end, config.data.scaling, config.data.window, config.data.goal
+    )
     method = _named("method", config.method, METHODS | definitions(config, "method"))
     if not classes and config.method in NEED_CLASSES and method is METHODS[config.method]:
         others = ", ".join(name for name in METHODS if name not in NEED_CLASSES)
         raise UserError(f"{config.method} needs classes. For remaining life there are: {others}.")
     own = definitions(config, "extractor")
     extractor = _named("extractor", model.extractor, EXTRACTORS | own)
-    if is_table and model.extractor not in ("none", *own):  # Features have no order to convolve.
+    # Ready-made features have no order to convolve.
+    if front_end and front_end.is_table and model.extractor not in ("none", *own):
         extractor = EXTRACTORS["dense"]
     _named("optimizer", train.optimizer, OPTIMIZERS)
     _named("schedule", train.schedule, SCHEDULES)
@@ -60,7 +64,12 @@ def make_recipe(config: Config, classes: int = 0, is_table: bool = False) -> Rec
     )
     # Pre-training ends with an epoch, and leaves at least one.
     pretrain = min(round(train.pretrain * train.epochs), train.epochs - 1) / train.epochs
-    chosen = {**model, **train, "pretrain": pretrain}
+    chosen = {
+        **model,
+        **train,
+        "pretrain": pretrain,
+        "views": front_end.views() if front_end else (),
+    }
     options = Options(**{name: chosen[name] for name in Options._fields})
     return Recipe(
         method, extractor(model), heads, classes, train.optimizer, train.schedule, options

@@ -1,6 +1,5 @@
 """Gather a folder's finished seeds into results.json, and a summary to print."""
 
-import dataclasses
 import functools
 import platform
 from importlib import metadata
@@ -46,6 +45,7 @@ def write_results(
         "scored": bool(problem.test_rows["label"].notna().any()),
         "runs": runs,
         "summary": _summary(runs),
+        "checks": summarise([run["checks"] for run in runs if run["status"] == "ok"]),
         "failed": len(runs) - len(predictions),
         "references": {name: life_errors(truth, p) for name, p in problem.references.items()},
         "data": problem.description,
@@ -61,8 +61,7 @@ def write_results(
         results |= {"classes": problem.card.classes} | outputs.per_class(problem, predictions)
 
     if not files.holds_json(folder.path / "results.json", results):
-        card = {"format_version": files.FORMAT_VERSION} | dataclasses.asdict(problem.card)
-        files.write_json(folder.path / "model.json", card, indent=None)
+        problem.card.write(folder.path)
         if len(predictions) and problem.card.classes:
             outputs.write_diagnosis(folder, problem, predictions, results, title(results))
         elif len(predictions):
@@ -98,6 +97,8 @@ def describe(results: dict[str, Any], folder: Path) -> str:
         parts.append("The target has no labels, so there is no score.")
     elif results["summary"]:
         parts.append(_scores(results))
+    if checks := results["checks"]:
+        parts.append("  ".join(f"{name} {number(of['mean'])}" for name, of in checks.items()))
     if by_class := results.get("per_class"):
         keys = ("precision", "recall", "f1")
         rows = [

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxda.evaluation import metrics, selection
+from jaxda.evaluation import metrics, references, selection
 from jaxda.problems import Problem
 from jaxda.training.batches import Windows
 
@@ -44,10 +44,15 @@ def confusion(problem: Problem, probabilities: np.ndarray) -> np.ndarray:
 def _life(problem: Problem, predicted: Mapping[str, np.ndarray]) -> dict[str, Any]:
     scores = metrics.life_errors(problem.test_rows["label"].to_numpy(), predicted["test"])
     costs = {selection.ORACLE: scores["mae"]} if scores else {}
+    truth, extra = problem.test_rows["label"].to_numpy(), {}
+    if scores:
+        low, high = references.bounds(problem.card.interval, predicted["test"])
+        inside = ((low <= truth) & (truth <= high))[~np.isnan(truth)]
+        extra = {"coverage": float(inside.mean()), "interval_width": float(np.mean(high - low))}
     if validation := problem.validation:
         errors = np.abs(predicted["validation"] - validation.labels)
         costs |= selection.validation_scores(errors, validation.importance)
-    return {"metrics": scores, "selection": costs}
+    return {"metrics": scores, "selection": costs, "checks": extra}
 
 
 def _diagnosis(problem: Problem, predicted: Mapping[str, np.ndarray]) -> dict[str, Any]:
@@ -61,4 +66,20 @@ def _diagnosis(problem: Problem, predicted: Mapping[str, np.ndarray]) -> dict[st
         costs |= selection.validation_scores(1 - right.astype(np.float64), validation.importance)
     shares = np.bincount(predicted["target"].argmax(1), minlength=len(classes))
     target_shares = dict(zip(classes, (shares / shares.sum()).tolist(), strict=True))
-    return {"metrics": scores, "selection": costs, "target_shares": target_shares}
+    checks = _checks(problem, predicted["test"]) if scores else {}
+    return {"metrics": scores, "selection": costs, "checks": checks, "target_shares": target_shares}
+
+
+def _checks(problem: Problem, probabilities: np.ndarray) -> dict[str, float]:
+    """How far the confidence can be trusted, and how well "unknown" is aimed."""
+    truth, novelty = true_classes(problem), problem.test_novelty
+    known, labelled = truth >= 0, problem.test_rows["label"].notna().to_numpy()
+    confidence, right = metrics.confidence(probabilities, novelty), probabilities.argmax(1) == truth
+    checks = {"calibration_error": metrics.calibration_error(confidence[known], right[known])}
+    if novelty is not None:
+        checks["known_rejected"] = float(np.mean(novelty[known] > 1))
+    if (strange := labelled & ~known).any():
+        checks["unknown_auroc"] = metrics.auroc(confidence[known], confidence[strange])
+    if strange.any() and novelty is not None:
+        checks["unknown_rejected"] = float(np.mean(novelty[strange] > 1))
+    return checks

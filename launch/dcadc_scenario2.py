@@ -3,9 +3,10 @@
 jaxda sweep launch/dcadc_scenario2.py    # also :small and :demo
 """
 
+from jaxda.launch.dcadc_scenario1 import ROWS
+
 from jaxda.config import override
 from jaxda.config_files import load_config
-from jaxda.launch.dcadc_scenario1 import ROWS
 from jaxda.sweeps import Sweep, pairs
 
 RACES = "healthy,inner_007,inner_014,inner_021,outer_007,outer_014,outer_021"

@@ -3,8 +3,9 @@
 jaxda sweep launch/dcadc_scenario3.py    # also :small and :demo
 """
 
-from jaxda.config_files import load_config
 from jaxda.launch.dcadc_scenario1 import ROWS
+
+from jaxda.config_files import load_config
 from jaxda.sweeps import Sweep, pairs
 
 

@@ -9,7 +9,7 @@ from jaxda.sweeps import Sweep, pairs
 ROWS = {
     "source_only": {"method": "source_only"},
     **{
-        f"constant {w}": {"train.ramp": False, "weights.lmmd": w, "weights.label_mmd": w}
+        f"constant {w}": {"train.ramp": False, "weights.lmmd": 0.3 * w, "weights.label_mmd": w}
         for w in (0, 0.01, 0.5, 1, 10)
     },
     "ramp": {},

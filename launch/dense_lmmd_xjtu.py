@@ -3,8 +3,9 @@
 jaxda sweep launch/dense_lmmd_xjtu.py    # also :small and :demo
 """
 
-from jaxda.config_files import load_config
 from jaxda.launch.dense_lmmd import ROWS
+
+from jaxda.config_files import load_config
 from jaxda.sweeps import Sweep, pairs
 
 

@@ -5,9 +5,10 @@
 Scores are on the target's own x_1 and x_2, so no test bearing steers a choice.
 """
 
+from jaxda.launch.mcd_oc import TASKS
+
 from jaxda.config import override
 from jaxda.config_files import load_config
-from jaxda.launch.mcd_oc import TASKS
 from jaxda.sweeps import Sweep
 
 RATE, GAMMA = "train.learning_rate", "weights.orthogonality"

@@ -3,9 +3,10 @@
 jaxda sweep launch/mwsan_cwru.py    # also :small and :demo
 """
 
+from jaxda.launch.mwsan_phm2009 import ROWS
+
 from jaxda.config import override
 from jaxda.config_files import load_config
-from jaxda.launch.mwsan_phm2009 import ROWS
 from jaxda.sweeps import Sweep, partial_tasks
 
 

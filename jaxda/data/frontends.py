@@ -1,19 +1,24 @@
 """From windows of signal to a model's input. Each window is treated alone, so nothing can leak."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections import OrderedDict
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+import pandas as pd
 from jax import Array
 
+from jaxda.data import vibration
+from jaxda.data.vibration import TINY
 from jaxda.errors import UserError, unknown
 
 # Brings the spectra of accelerations in g to about [0, 1].
 LOG_SPECTRUM_SCALE = 5.0
-TINY = 1e-12
 BATCH_SAMPLES = 2**19
 
 
@@ -57,7 +62,8 @@ KINDS: dict[str, Callable[[Array], Array]] = {
     "bands": log_band_energies,
     "statistics": statistics,
 }
-WAVEFORMS = ("raw", "image")
+AVERAGED = ("log_spectrum", "spectrum", "bands", "statistics")
+VIBRATION, FACTS = "vibration", ("rpm", "bpfi", "bpfo", "bsf")
 
 
 @dataclass(frozen=True)
@@ -69,6 +75,7 @@ class FrontEnd:
     window: int
     rate: float
     channels: int = 1
+    facts: tuple[str, ...] = ()  # What it must know of the machine: rpm, then fault orders.
     # For "standard" scaling: of each input, over the source's training windows.
     mean: tuple[float, ...] = ()
     deviation: tuple[float, ...] = ()
@@ -78,8 +85,17 @@ class FrontEnd:
         """Each sample is a row of ready-made features."""
         return self.window == 1
 
-    def __call__(self, windows: Array) -> Array:
-        x = windows.mT if self.is_table else KINDS[self.kind](windows)
+    @property
+    def batch(self) -> int:
+        return min(max(BATCH_SAMPLES // (self.window * self.channels), 1), 256)
+
+    def __call__(self, windows: Array, facts: Array | None = None) -> Array:
+        """`facts` has a column for each of `self.facts`. `standardise` comes after this."""
+        if self.is_table:
+            return windows.mT
+        if self.kind == VIBRATION:
+            return jnp.concatenate([view for _, view in self._views(windows, facts)], -1)
+        x = KINDS[self.kind](windows)
         own = tuple(range(2, x.ndim))
         if self.scaling == "minmax":
             x -= x.min(own, keepdims=True)
@@ -87,9 +103,9 @@ class FrontEnd:
         if self.scaling == "zscore":
             x -= x.mean(own, keepdims=True)
             return x / (jnp.sqrt(jnp.mean(x * x, own, keepdims=True)) + TINY)
-        return self.standardise(x)
+        return x
 
-    def standardise(self, x: Array) -> Array:
+    def standardise(self, x: Any) -> Any:
         if not self.mean:
             return x
         mean, deviation = np.array([self.mean, self.deviation], "f").reshape(2, *x.shape[1:])
@@ -98,35 +114,58 @@ class FrontEnd:
     def fitted(self, inputs: np.ndarray) -> "FrontEnd":
         if self.scaling != "standard":
             return self
-        mean, deviation = inputs.mean(0, float).ravel(), inputs.std(0, float).ravel()
-        deviation = np.where(
-            deviation > 1e-6 * np.abs(mean), deviation, 1
-        )  # A constant stays small.
-        return replace(self, mean=tuple(mean.tolist()), deviation=tuple(deviation.tolist()))
+        mean, variance = inputs.mean(0, float), inputs.var(0, float)
+        for view in np.split(variance, np.cumsum([size for size, _ in self.views()]), -1)[:-1]:
+            view[:] = view.mean() + 1e-3  # Its features share a unit, and so a scale.
+        deviation = np.where(variance > 1e-12 * mean**2, np.sqrt(variance), 1)  # Unless constant.
+        mean, deviation = (tuple(x.ravel().tolist()) for x in (mean, deviation))
+        return replace(self, mean=mean, deviation=deviation)
 
-    @property
-    def batch(self) -> int:
-        return min(max(BATCH_SAMPLES // (self.window * self.channels), 1), 256)
+    def views(self) -> tuple[tuple[int, float], ...]:
+        """The size and the weight of each part of a channel's features, where it has parts."""
+        if self.kind != VIBRATION or self.is_table:
+            return ()
+        one = np.zeros((1, 1, self.window), "f"), np.ones((1, len(self.facts)), "f")
+        found = jax.eval_shape(lambda *x: OrderedDict(self._views(*x)), *one)
+        return tuple((view.shape[-1], vibration.WEIGHTS[name]) for name, view in found.items())
 
-    def of_all(self, batches: Iterable[np.ndarray]) -> np.ndarray:
-        """Of batches of at most `self.batch` windows, by one compiled program."""
-        return np.concatenate(
-            [np.asarray(_apply(self, filled(x, self.batch)))[: len(x)] for x in batches]
-        )
+    def of_batch(self, windows: np.ndarray, facts: np.ndarray | None = None) -> np.ndarray:
+        """Of at most `self.batch` windows, by one of two compiled programs."""
+        return in_fixed_size(partial(_apply, self), self.batch, windows, facts)
+
+    def _views(self, windows: Array, facts: Array | None) -> list[tuple[str, Array]]:
+        speed = orders = None
+        if facts is not None and self.facts:
+            speed = facts[:, 0] / 60 * self.window / self.rate
+            # A ball strikes both races in one spin.
+            impacts = np.array([2 if name == "bsf" else 1 for name in self.facts[1:]])
+            orders = facts[:, 1:] * impacts if len(impacts) else None
+        return list(vibration.views(windows, speed, orders).items())
 
 
 _apply = jax.jit(FrontEnd.__call__, static_argnums=0)
 
 
-def filled(rows: np.ndarray, count: int) -> np.ndarray:
-    return rows if len(rows) == count else np.resize(rows, (count, *rows.shape[1:]))
+def in_fixed_size(function: Callable[..., Any], most: int, *arrays: np.ndarray | None) -> Any:
+    """Repeats rows up to `most`, or to a sixteenth of it, so that few shapes are compiled."""
+    count = len(jax.tree.leaves(arrays)[0])
+    size = most // 16 if count <= most // 16 else most
+    filled = jax.tree.map(lambda x: x if count == size else x[np.arange(size) % count], arrays)
+    return jax.tree.map(lambda x: np.asarray(x)[:count], function(*filled))
 
 
-def check(kind: str, window: int, goal: str) -> None:
-    if kind not in KINDS:
-        raise unknown("front end", kind, KINDS)
+def known_facts(kind: str, rows: pd.DataFrame) -> tuple[str, ...]:
+    """Those that this kind can use, and that every row gives."""
+    known = [name for name in FACTS if name in rows and rows[name].notna().all()]
+    return tuple(known) if kind == VIBRATION and "rpm" in known else ()
+
+
+def check(kind: str, scaling: str, window: int, goal: str) -> None:
+    if kind not in (*KINDS, VIBRATION):
+        raise unknown("front end", kind, (*KINDS, VIBRATION))
     if kind == "image" and math.isqrt(window) ** 2 != window:
         raise UserError(f"An image needs a square data.window, such as 1024, and not {window}.")
-    if goal == "rul" and kind in WAVEFORMS:
-        others = ", ".join(name for name in KINDS if name not in WAVEFORMS)
-        raise UserError(f"Remaining life averages over a snapshot. Its front ends: {others}.")
+    if kind == VIBRATION and scaling != "standard":
+        raise UserError("The vibration front end needs data.scaling=standard.")
+    if goal == "rul" and kind not in AVERAGED:
+        raise UserError(f"Remaining life averages a snapshot's windows, by: {', '.join(AVERAGED)}.")

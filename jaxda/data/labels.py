@@ -1,34 +1,34 @@
 """A diagnosis task's classes: which column names them, which are kept, and whether they fit."""
 
+import numpy as np
 import pandas as pd
 
-from jaxda.data.tasks import Task, where
-from jaxda.errors import UserError, all_of, unknown
+from jaxda.data.tasks import Task, column, where
+from jaxda.errors import UserError, all_of
 
 MAX_CLASSES = 1000
 
 
-def relabel(table: pd.DataFrame, column: str, classes: str) -> pd.DataFrame:
+def relabel(table: pd.DataFrame, name: str, classes: str) -> pd.DataFrame:
     """An empty label becomes NaN. Such rows stay, whatever `classes` keeps."""
-    if column not in table:
-        raise unknown("label column", column, [name for name in table if not name.startswith("_")])
-    names = table[column].astype(str)
+    names = column(table, name)
     table = table.assign(label=names.where(names != ""))
     return table[where(table, "label", classes) | table["label"].isna()] if classes else table
 
 
-def restrict(task: Task, classes: str) -> Task:
-    """A partial task: the target and its test keep only these classes."""
-    if not classes:
-        return task
-    if task.target["label"].isna().any():
-        raise UserError(
-            "data.target_classes picks target rows by their labels, and some have none."
-        )
-    target, test = (
-        rows[where(rows, "label", classes, "target ")] for rows in (task.target, task.test)
-    )
-    return task._replace(target=target, test=test)
+def choose(task: Task, target_classes: str, unknown_classes: str) -> Task:
+    """The target keeps only the first, if any are named. The source loses the second."""
+    source, target, test, validation = task
+    if target_classes:
+        if target["label"].isna().any():
+            raise UserError("data.target_classes picks target rows by label, and some have none.")
+        target, test = (x[where(x, "label", target_classes, "target ")] for x in (target, test))
+    unknown = test["label"][where(test, "label", unknown_classes)] if unknown_classes else []
+    source, validation = (x[~x["label"].isin(unknown)] for x in (source, validation))
+    task = Task(source, target, test, validation)
+    if found := _faults(task, list(unknown)):
+        raise all_of(found)
+    return task
 
 
 def class_names(task: Task) -> tuple[str, ...]:
@@ -36,13 +36,7 @@ def class_names(task: Task) -> tuple[str, ...]:
     return tuple(task.source["label"].unique())
 
 
-def check_classes(task: Task) -> Task:
-    if found := faults(task):
-        raise all_of(found)
-    return task
-
-
-def faults(task: Task) -> list[str]:
+def _faults(task: Task, unknown: list[str]) -> list[str]:
     def place(row: dict) -> str:
         return row.get("_where", row["path"])
 
@@ -60,8 +54,18 @@ def faults(task: Task) -> list[str]:
     spellings = pd.Series(classes, dtype=str).groupby(lambda i: classes[i].casefold()).agg(list)
     found += [f"The labels {same} differ only in case." for same in spellings if len(same) > 1]
     rest = pd.concat([task.validation, task.target, task.test]).dropna(subset="label")
-    strange = rest[~rest["label"].isin(classes) & ~rest.index.duplicated()]
+    strange = rest[~rest["label"].isin(classes + unknown) & ~rest.index.duplicated()]
+    known = ", ".join(classes[:30])
     return found + [
-        f"{place(row)}: the source has no class {row['label']!r}. It has: {', '.join(classes[:30])}."
+        f"{place(row)}: the source has no class {row['label']!r}. It has: {known}."
         for row in strange.to_dict("records")
     ]
+
+
+def mostly_healthy(windows: pd.DataFrame, share: float) -> pd.DataFrame:
+    """With the healthy windows repeated until they are that share of all."""
+    healthy, others = (
+        windows[where(windows, "label", "healthy") == is_so] for is_so in (True, False)
+    )
+    count = max(round(len(others) * share / (1 - share)), len(healthy))
+    return pd.concat([healthy.iloc[np.arange(count) % len(healthy)], others], ignore_index=True)

@@ -1,10 +1,12 @@
 """A data set is a table with one row per recording, and a way to read those rows' signals."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+
+from jaxda.errors import UserError
 
 ORDERS = ("bpfi", "bpfo", "bsf", "ftf")  # Multiples of the shaft's speed. bsf is the ball's spin.
 
@@ -22,6 +24,28 @@ class Dataset:
     simulated: bool = False
     features: bool = False  # Each sample is a row of ready-made features, and a window of its own.
     own: bool = False  # The user's recordings, which are inspected before training.
+
+
+def joined(parts: Mapping[str, Dataset]) -> Dataset:
+    """Several as one, with a `dataset` column. A domain is then named like `cwru/0`."""
+    if any(part.features for part in parts.values()):
+        raise UserError("A table of features cannot be joined with recordings.")
+    tables = [
+        part.table.assign(
+            dataset=name, domain=name + "/" + part.table["domain"], _row=part.table.index
+        )
+        for name, part in parts.items()
+    ]
+
+    def read(rows: pd.DataFrame) -> list[np.ndarray]:
+        found: dict[int, np.ndarray] = {}
+        for name, own in rows.groupby("dataset"):
+            part = parts[str(name)]
+            found |= zip(own.index, part.read(part.table.loc[own["_row"]]), strict=True)
+        return [found[row] for row in rows.index]
+
+    table = pd.concat(tables, ignore_index=True).drop(columns="channel", errors="ignore")
+    return Dataset(table, read, any(part.simulated for part in parts.values()))
 
 
 def life_table(unit: str, paths: list[str], interval: float, **columns: object) -> pd.DataFrame:

@@ -16,9 +16,7 @@ class Cutting(NamedTuple):
     step: int  # In the source.
     target_step: int
     share: float  # What is held out of a recording that serves two roles.
-    random: bool = (
-        False  # Deal out overlapping windows, as the papers do, in place of a cut in time.
-    )
+    random: bool = False  # As the papers do: overlapping windows on both sides.
 
 
 def cut(task: Task, lengths: Mapping[int, int], how: Cutting) -> Task:

@@ -83,26 +83,29 @@ def hold_out(task: Task) -> Task:
 def select(table: pd.DataFrame, conditions: str, role: str) -> pd.DataFrame:
     """The rows that meet all of `column=value,value;column=value`."""
     for condition in filter(str.strip, conditions.split(";")):
-        column, equals, values = (part.strip() for part in condition.partition("="))
+        name, equals, values = (part.strip() for part in condition.partition("="))
         if not equals:
             raise UserError(
                 f"The {role} filter {condition!r} is not of the form column=value,value."
             )
-        if column not in table:
-            shown = [name for name in table.columns if not name.startswith("_")]
-            raise unknown(f"column in the {role} filter", column, shown)
-        table = table[where(table, column, values, f"{role} ")]
+        table = table[where(table, name, values, f"{role} ")]
     return table
 
 
-def where(table: pd.DataFrame, column: str, values: str, role: str = "") -> pd.Series:
-    cells = table[column].astype(str)
-    if pd.api.types.is_float_dtype(table[column]):
-        cells = cells.str.removesuffix(".0")
-    present = [cell for cell in cells.dropna().unique() if cell]
-    unsplit = (cells == "") & (column == "split")  # Such a row serves every split.
+def column(table: pd.DataFrame, name: str) -> pd.Series:
+    """As text."""
+    if name not in table:
+        raise unknown("column", name, [shown for shown in table if not shown.startswith("_")])
+    cells = table[name].astype(str).where(table[name].notna(), "")
+    return cells.str.removesuffix(".0") if pd.api.types.is_float_dtype(table[name]) else cells
+
+
+def where(table: pd.DataFrame, name: str, values: str, role: str = "") -> pd.Series:
+    cells = column(table, name)
+    present = [cell for cell in cells.unique() if cell]
+    unsplit = (cells == "") & (name == "split")  # Such a row serves every split.
     wanted = [values] if values in present else [value.strip() for value in values.split(",")]
     for value in wanted:
         if value not in present and not unsplit.any():
-            raise unknown(role + column, value, present)
+            raise unknown(role + name, value, present)
     return cells.isin(wanted) | unsplit

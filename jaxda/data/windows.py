@@ -1,6 +1,6 @@
 """Windows as indices into one array of frames, so that overlapping ones cost no memory."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import jax
@@ -26,8 +26,8 @@ class Windows:
         return len(self.last)
 
     def take(self, rows: Array) -> Array:
-        steps = self.last[rows, None] + jnp.arange(1 - self.length, 1)
-        return self.frames[jnp.maximum(steps, self.first[rows, None])]
+        steps = jnp.asarray(self.last)[rows, None] + jnp.arange(1 - self.length, 1)
+        return jnp.asarray(self.frames)[jnp.maximum(steps, jnp.asarray(self.first)[rows, None])]
 
 
 def histories(frames: Array, units: pd.Series, length: int) -> Windows:
@@ -48,6 +48,9 @@ class Segments:
     def __len__(self) -> int:
         return len(self.starts)
 
+    def subset(self, rows: np.ndarray) -> "Segments":
+        return replace(self, starts=self.starts[rows])
+
     def take(self, rows: Array) -> Array:
         cut = partial(jax.lax.dynamic_slice_in_dim, self.samples, slice_size=self.front_end.window)
         return self.front_end(jax.vmap(cut)(jnp.asarray(self.starts)[rows]).mT)
@@ -62,6 +65,9 @@ class Rows:
 
     def __len__(self) -> int:
         return len(self.inputs)
+
+    def subset(self, rows: np.ndarray) -> "Rows":
+        return Rows(self.inputs[rows])
 
     def take(self, rows: Array) -> Array:
         return jnp.asarray(self.inputs)[rows]

@@ -15,6 +15,7 @@ from jaxda.evaluation import selection
 # The data settings that change what is tested. The others are part of a method.
 OF_TASK = (
     *("name", "manifest", "goal", "label", "classes", "target_classes", "split", "test_share"),
+    *("domain", "unknown_classes", "healthy_share", "target_noise"),
     *("source_filter", "target_filter", "test_filter", "validation_filter"),
 )
 
@@ -64,10 +65,7 @@ def collect(root: Path) -> Collection:
 
 
 def _read(path: Path) -> dict[str, Any]:
-    stored = files.read_json(path) if path.exists() else {}
-    if stored.get("format_version", files.FORMAT_VERSION) > files.FORMAT_VERSION:
-        raise UserError(f"{path} was written by a newer jaxda. Upgrade to read it.")
-    return stored
+    return files.read_versioned(path) if path.exists() else {}
 
 
 def _sweep(root: Path) -> Collection:

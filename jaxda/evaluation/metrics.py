@@ -34,6 +34,30 @@ def diagnosis_scores(counts: np.ndarray) -> dict[str, float]:
     return {"accuracy": float(counts.trace() / counts.sum()), "macro_f1": float(f1.mean())}
 
 
+def confidence(probabilities: np.ndarray, novelty: np.ndarray | None) -> np.ndarray:
+    """The best class's probability, which halves where a window begins to count as unknown."""
+    return probabilities.max(-1) / (1 if novelty is None else 1 + np.minimum(novelty, 1e6) ** 4)
+
+
+def verdicts(
+    probabilities: np.ndarray, novelty: np.ndarray | None, classes: Sequence[str]
+) -> np.ndarray:
+    best = np.array(classes)[probabilities.argmax(-1)]
+    return best if novelty is None else np.where(novelty > 1, "unknown", best)
+
+
+def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
+    """The mean gap between confidence and accuracy, over ten equal bins."""
+    bins = np.minimum(10 * confidence, 9).astype(int)
+    return float(np.abs(np.bincount(bins, confidence - right)).sum() / len(right))
+
+
+def auroc(higher: np.ndarray, lower: np.ndarray) -> float:
+    """The chance that one of `higher` exceeds one of `lower`. A tie counts for half."""
+    places = [np.searchsorted(np.sort(lower), higher, side) for side in ("left", "right")]
+    return float(np.mean(places) / len(lower))
+
+
 def summarise(runs: Sequence[Mapping[str, float]]) -> dict[str, dict[str, float]]:
     """Each metric's mean and sample deviation over `n` runs. One run has a deviation of 0."""
     columns = {name: [run[name] for run in runs] for name in (runs[0] if runs else ())}

@@ -40,6 +40,8 @@ def build(collection: Collection) -> Report:
     metric, first = next(iter(entries.items()))
     title = f"{metric_label(metric)} with 95 % intervals, and the gain over source-only"
     tables.append(_intervals(", ".join([title, *qualifiers]), first))
+    if not collection.rule and any(cell.results.get("checks") for cell in collection.cells):
+        tables.append(_checks(collection, qualifiers))
     if collection.rule:
         tables.append(_choices(collection))
     elif any(
@@ -135,6 +137,20 @@ def _intervals(title: str, entries: Sequence[Entry]) -> Table:
         "Failed seeds are counted, and left out of the means."
     )
     return Table(title, header, rows, note)
+
+
+def _checks(collection: Collection, qualifiers: Sequence[str]) -> Table:
+    by_row: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for cell in collection.cells:
+        for name, summary in cell.results.get("checks", {}).items():
+            by_row[cell.row][name].append(summary["mean"])
+    names = list(dict.fromkeys(name for checks in by_row.values() for name in checks))
+    rows = [
+        [row, *(number(statistics.fmean(of[name]) if name in of else None) for name in names)]
+        for row, of in by_row.items()
+    ]
+    title = ", ".join(["How far the confidence or the interval holds", *qualifiers])
+    return Table(title, ["Method", *names], rows, "Means over tasks and seeds.")
 
 
 def _choices(collection: Collection) -> Table:

@@ -1,5 +1,6 @@
 """Gaussians fitted to rows, and the distance between two. Every shape is fixed, for `vmap`."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import chex
@@ -42,11 +43,9 @@ def fit_mixture(
     """At most `steps` of expectation maximisation. A component that starts empty stays so."""
 
     def expect(mixture: Mixture) -> tuple[Array, Array]:
-        root = jnp.linalg.cholesky(mixture.covariances)
-        identity = jnp.broadcast_to(jnp.eye(x.shape[1]), root.shape)
-        inverse = jax.scipy.linalg.solve_triangular(root, identity, lower=True)
+        inverse = _each(_inverse_root)(mixture.covariances)
         white = matmul(x - mixture.means[:, None], inverse.mT)
-        log_volume = jnp.log(jnp.sqrt(2 * jnp.pi) * jnp.diagonal(root, 0, 1, 2)).sum(1)
+        log_volume = jnp.log(jnp.sqrt(2 * jnp.pi) / jnp.diagonal(inverse, 0, 1, 2)).sum(1)
         joint = jnp.log(mixture.shares) - log_volume - jnp.sum(white**2, 2).T / 2
         return jax.nn.softmax(joint), jax.nn.logsumexp(joint, 1).mean()
 
@@ -70,9 +69,23 @@ def wasserstein(first: Mixture, second: Mixture) -> Array:
     W² = |m₁ - m₂|² + tr(S₁ + S₂ - 2 (S₁^½ S₂ S₁^½)^½) (Dowson and Landau, 1982).
     """
     # With S₁ = L Lᵀ, the matrix Lᵀ S₂ L has the eigenvalues of S₁^½ S₂ S₁^½.
-    root = jnp.linalg.cholesky(first.covariances)[:, None]
-    eigenvalues = jnp.linalg.eigvalsh(matmul(matmul(root.mT, second.covariances), root))
+    root = _each(jnp.linalg.cholesky)(first.covariances)[:, None]
+    eigenvalues = jax.vmap(_each(jnp.linalg.eigvalsh))(
+        matmul(matmul(root.mT, second.covariances), root)
+    )
     traces = [jnp.trace(mixture.covariances, 0, 1, 2) for mixture in (first, second)]
     shapes = traces[0][:, None] + traces[1] - 2 * jnp.sqrt(jnp.maximum(eigenvalues, 0)).sum(2)
     places = jnp.sum((first.means[:, None] - second.means) ** 2, 2)
     return jnp.sqrt(jnp.maximum(places + shapes, 0))
+
+
+def _inverse_root(covariance: Array) -> Array:
+    root = jnp.linalg.cholesky(covariance)
+    return jax.scipy.linalg.solve_triangular(root, jnp.eye(len(root)), lower=True)
+
+
+def _each(function: Callable[[Array], Array]) -> Callable[[Array], Array]:
+    """Over a stack of matrices. On CPU a batch of factorisations waits for the threads that other
+    runs hold while they wait for theirs, which never ends (jax 0.10). So there they take turns."""
+    on_cpu = jax.default_backend() == "cpu"
+    return jax.vmap(jax.custom_batching.sequential_vmap(function) if on_cpu else function)

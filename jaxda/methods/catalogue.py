@@ -5,6 +5,7 @@ from functools import partial
 
 from jaxda import losses
 from jaxda.methods import adversaries, class_weights, terms
+from jaxda.methods.matched import matched
 from jaxda.methods.one_step import align
 from jaxda.methods.protocol import Method, Setup
 from jaxda.methods.statistical import adabn, tca
@@ -123,7 +124,7 @@ def _orthogonality(setup: Setup) -> Term:
 
 
 _FOR_ANY_GOAL = source_only, adabn, ddc, dan, coral, dann, bsp, tsda, tca, ddc_oc, mcd, mcd_oc
-_FOR_CLASSES = jan, cdan, dsan, mcc, pada, iwan, dcadc, mscjacn, dense_lmmd, mwsan
+_FOR_CLASSES = jan, cdan, dsan, mcc, pada, iwan, dcadc, mscjacn, dense_lmmd, mwsan, matched
 
 METHODS: dict[str, Callable[[Setup], Method]] = {
     method.__name__: method for method in (*_FOR_ANY_GOAL, *_FOR_CLASSES)

@@ -73,7 +73,7 @@ def embed(setup: Setup, state: State, x: Array) -> Array:
     def of(batch: Array) -> Array:
         return jax.tree.leaves(setup.extractor.apply(variables, batch, False))[-1]
 
-    if not isinstance(x.shape[0], int) or len(x) <= INFERENCE_BATCH:
+    if len(x) <= INFERENCE_BATCH:
         return of(x)
     filled = jnp.resize(x, (-(-len(x) // INFERENCE_BATCH), INFERENCE_BATCH, *x.shape[1:]))
     return jnp.concatenate(jax.lax.map(of, filled))[: len(x)]

@@ -32,11 +32,11 @@ def align(
             for term, term_key in zip(terms, keys, strict=True)
         ]
         class_weights = jnp.ones(setup.objective.classes) if weigh_classes else None
-        return network.start(setup, params, stats)._replace(class_weights=class_weights)
+        return network.start(setup, params, stats)._replace(memory=class_weights)
 
     def refresh(state: State, batch: Batch) -> State:
         assert weigh_classes
-        return state._replace(class_weights=weigh_classes(state, batch))
+        return state._replace(memory=weigh_classes(state, batch))
 
     share = setup.options.pretrain
     return Method(
@@ -53,7 +53,7 @@ def _step(
 ) -> tuple[State, Metrics]:
     extractor_key, head_key = jax.random.split(key)
     x = jnp.concatenate([batch.source, batch.target]) if terms else batch.source
-    sources, class_weights = len(batch.source), state.class_weights
+    sources, class_weights = len(batch.source), state.memory
 
     def loss(params: Tree) -> tuple[Array, tuple[Tree, Metrics]]:
         heads = params["heads"]

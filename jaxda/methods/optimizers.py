@@ -1,4 +1,4 @@
-"""Optimisers with PyTorch's conventions, in which the papers' rates were set, and their schedules."""
+"""Optimisers with PyTorch's conventions, in which the papers' rates were set, and schedules."""
 
 from collections.abc import Callable
 from functools import partial

@@ -23,7 +23,7 @@ class State(NamedTuple):
     params: Tree
     batch_stats: Tree
     optimizer: Tree
-    class_weights: Array | None = None
+    memory: Tree = None  # What `refresh` has found, such as class weights.
 
 
 class Objective(NamedTuple):
@@ -50,6 +50,7 @@ class Options(NamedTuple):
     components: int
     pretrain: float
     ramp: bool
+    views: tuple[tuple[int, float], ...]  # The size and weight of each part of the front end.
 
 
 class Setup(NamedTuple):

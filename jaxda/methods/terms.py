@@ -42,7 +42,7 @@ class View(NamedTuple):
 class Term(NamedTuple):
     """`loss(params, view)` gives the weighted loss and what to log.
 
-    `init(key, view)` gives the parameters of a network of the term's own, which train with the rest.
+    `init(key, view)` gives the parameters of the term's own network, which train with the rest.
     """
 
     loss: Callable[[Tree, View], tuple[Array, Metrics]]

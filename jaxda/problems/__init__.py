@@ -3,10 +3,10 @@
 from jaxda.config import Config
 from jaxda.data.recordings import Dataset
 from jaxda.problems import diagnosis, life
-from jaxda.problems.problem import Card, Problem
+from jaxda.problems.problem import Problem
 from jaxda.problems.reading import open_task, read_task, task_key
 
-__all__ = ["Card", "Problem", "open_task", "prepare", "read_task", "task_key"]
+__all__ = ["Problem", "open_task", "prepare", "read_task", "task_key"]
 
 
 def prepare(config: Config, dataset: Dataset | None = None) -> Problem:

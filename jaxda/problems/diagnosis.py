@@ -7,82 +7,115 @@ import jax
 import numpy as np
 import pandas as pd
 
+from jaxda.card import Card
 from jaxda.config import Config
-from jaxda.data import labels, splits
+from jaxda.data import augment, frontends, labels, splits
 from jaxda.data.frontends import FrontEnd
+from jaxda.data.inputs import inputs, segments
 from jaxda.data.tasks import Task
 from jaxda.data.windows import Rows, Segments
 from jaxda.errors import UserError
 from jaxda.evaluation import selection
+from jaxda.methods import matching
 from jaxda.problems import reading
-from jaxda.problems.problem import Card, Problem, Samples, Validation, check_pools
-from jaxda.training.batches import TrainingData, Windows
+from jaxda.problems.problem import Problem, Samples, Validation, check_pools
+from jaxda.training.batches import SAMPLE, TrainingData
 
-SAMPLE = 512  # Windows of a role that a label-free score looks at.
 MAX_WINDOWS = 5_000_000
-MAX_INPUTS = 10**9  # Numbers, where the front end runs beforehand.
+FITTED_WINDOWS = 1000  # About so many of each domain, where `data.seconds` fits the step.
 
 
 def prepare(config: Config, recordings: reading.Recordings) -> Problem:
-    data, is_table = config.data, recordings.dataset.features
-    rate, window = reading.common_rate(config, recordings), 1 if is_table else data.window
-    signals = reading.at_rate(config, recordings, rate, window)
+    data, task = config.data, recordings.task
+    rate = reading.common_rate(config, recordings)
+    window = reading.window_size(config, recordings, rate)
+    signals = dict(reading.at_rate(config, recordings, rate, window))
+    for row in task.target.index.union(task.test.index) if data.target_noise else ():
+        signals[row] = augment.noisy(np.random.default_rng(row), signals[row], data.target_noise, 0)
     scaling, channels = (
-        "standard" if is_table else data.scaling,
-        next(iter(signals.values())).shape[1],
+        "standard" if window == 1 else data.scaling,
+        signals[task.source.index[0]].shape[1],
     )
-    front_end = FrontEnd(data.front_end, scaling, window, rate, channels)
-    rows = _cut(config, recordings.task, signals, window)
-    classes = labels.class_names(recordings.task)
+    facts = frontends.known_facts(data.front_end, recordings.rows)
+    front_end = FrontEnd(data.front_end, scaling, window, rate, channels, facts)
+    rows, classes = _cut(config, task, signals, window), labels.class_names(task)
 
-    def indices(windows: pd.DataFrame) -> np.ndarray:
+    def numbered(windows: pd.DataFrame) -> np.ndarray:
         return windows["label"].map(classes.index).to_numpy(np.int32)
 
-    def segments(windows: pd.DataFrame) -> Windows:
+    def on_device(windows: pd.DataFrame) -> Rows | Segments:
         if scaling == "standard":
-            return Rows(_inputs(front_end, signals, windows))
-        return _segments(front_end, signals, windows)
+            return Rows(front_end.standardise(inputs(front_end, signals, windows)))
+        return segments(front_end, signals, windows)
 
-    if scaling == "standard":
-        unscaled = _inputs(front_end, signals, rows.source)
-        front_end = front_end.fitted(unscaled)
-        source: Windows = Rows(front_end.standardise(unscaled))
-    else:
-        source = segments(rows.source)
-    if not is_table:
+    source: Rows | Segments | None = None
+    source_labels = numbered(rows.source)
+    changes = data.augment.split(",") if data.augment and window > 1 else []
+    if scaling == "standard" or changes:
+        copies = [inputs(front_end, signals, rows.source)]
+        copies += [inputs(front_end, signals, rows.source, changes)] if changes else []
+        front_end = front_end.fitted(unscaled := np.concatenate(copies))
+        source, source_labels = (
+            Rows(front_end.standardise(unscaled)),
+            np.tile(source_labels, len(copies)),
+        )
+    source, target = source or on_device(rows.source), on_device(rows.target)
+    training = TrainingData(source, source_labels, target)
+    if window > 1:
         check_pools(config, jax.eval_shape(source.take, np.zeros(1, int)).size // channels)
 
-    few = Task(*(_spread(role) for role in rows))
+    few_source, few_target = (_spread(len(x)) for x in (source, target))
+    samples = Samples(
+        source.subset(few_source), source_labels[few_source], target.subset(few_target)
+    )
+    novelty = None
+    if config.model.reject:
+        arrays = [x.take(np.arange(len(x))) for x in (samples.source, samples.target)]
+        novelty = matching.novelty(
+            arrays[0], samples.labels, arrays[1], len(classes), front_end.views()
+        )
+
     validation = None
-    if len(few.validation):
-        bands = replace(front_end, kind="bands", scaling="none", mean=(), deviation=())
-        parts = (_inputs(bands, signals, role) for role in (few.source, few.target, few.validation))
-        importance = selection.importance_weights(*(x.reshape(len(x), -1) for x in parts))
-        validation = Validation(segments(few.validation), indices(few.validation), importance)
+    if len(rows.validation):
+        few = [
+            role.iloc[_spread(len(role))] for role in (rows.source, rows.target, rows.validation)
+        ]
+        bands = replace(front_end, kind="bands", scaling="none", facts=(), mean=(), deviation=())
+        energies = (inputs(bands, signals, role).reshape(len(role), -1) for role in few)
+        importance = selection.importance_weights(*energies)
+        validation = Validation(on_device(few[2]), numbered(few[2]), importance)
 
     counts = rows.source["label"].value_counts()
     description = reading.describe(config, recordings, rows) | {
         "split": data.split,
-        "seconds_per_window": None if is_table else window / rate,
+        "seconds_per_window": window / rate if window > 1 else None,
         "source_windows": {name: int(counts[name]) for name in classes},
         "non_overlapping_test_windows": splits.count_apart(rows.test, window),
     }
-    return Problem(
-        Card(front_end, classes),
-        TrainingData(source, indices(rows.source), segments(rows.target)),
-        validation,
-        segments(rows.test),
-        rows.test[["path", "start", "label"]],
-        {},
-        description,
-        Samples(segments(few.source), indices(few.source), segments(few.target)),
+    description["windows"]["source"] = len(source)
+    quietest = reading.quietest(signals[i] for i in task.source.index.union(task.target.index))
+    card = Card(front_end, classes, quietest, novelty=jax.device_get(novelty))
+    test, test_rows = on_device(rows.test), rows.test[["path", "start", "label"]]
+    far = (
+        np.asarray(jax.jit(matching.Novelty.__call__)(novelty, test.take(np.arange(len(test)))))
+        if novelty
+        else None
     )
+    return Problem(card, training, validation, test, test_rows, {}, description, samples, far)
 
 
 def _cut(config: Config, task: Task, signals: Mapping[int, np.ndarray], window: int) -> Task:
     data, lengths = config.data, {row: len(signal) for row, signal in signals.items()}
-    step = 1 if window == 1 else data.step or window
-    target_step = 1 if window == 1 else data.target_step or step
+
+    def fitted(rows: pd.DataFrame) -> int:
+        """The window times a power of two, so that windows laid end to end are among them."""
+        wanted = sum(lengths[row] for row in rows.index) / FITTED_WINDOWS / window
+        longest = min(lengths[row] for row in rows.index) / window / 4  # A split needs a few.
+        return int(window * 2 ** np.ceil(np.log2(max(min(wanted, longest), 1 / 16))))
+
+    step = data.step or (fitted(task.source) if data.seconds else window)
+    target_step = data.target_step or (fitted(task.target) if data.seconds else step)
+    step, target_step = (1, 1) if window == 1 else (step, target_step)
     if sum(lengths.values()) // min(step, target_step) > MAX_WINDOWS:
         raise UserError(f"The task has over {MAX_WINDOWS:,} windows. Raise data.step.")
     how = splits.Cutting(window, step, target_step, data.test_share, data.split == "random")
@@ -96,37 +129,13 @@ def _cut(config: Config, task: Task, signals: Mapping[int, np.ndarray], window: 
             )
     if rows.target.empty or rows.test.empty:
         raise UserError("The target is too short to give both training and the test a window.")
+    if share := data.healthy_share:
+        return rows._replace(
+            target=labels.mostly_healthy(rows.target, share),
+            test=labels.mostly_healthy(rows.test, share),
+        )
     return rows
 
 
-def _spread(windows: pd.DataFrame) -> pd.DataFrame:
-    return windows.iloc[np.linspace(0, len(windows) - 1, min(len(windows), SAMPLE)).astype(int)]
-
-
-def _segments(
-    front_end: FrontEnd, signals: Mapping[int, np.ndarray], windows: pd.DataFrame
-) -> Segments:
-    """Only the stretch of each recording that its windows cover goes to the device."""
-    spans = windows.groupby("recording", sort=False)["start"].agg(["min", "max"])
-    parts = [signals[row][low : high + front_end.window] for row, low, high in spans.itertuples()]
-    offsets = np.cumsum([0, *map(len, parts[:-1])]) - spans["min"]
-    starts = windows["start"] + windows["recording"].map(offsets)
-    return Segments(np.concatenate(parts), starts.to_numpy(np.int32), front_end)
-
-
-def _inputs(
-    front_end: FrontEnd, signals: Mapping[int, np.ndarray], windows: pd.DataFrame
-) -> np.ndarray:
-    one = jax.eval_shape(front_end, np.zeros((1, front_end.channels, front_end.window), np.float32))
-    if one.size * len(windows) > MAX_INPUTS:
-        raise UserError(f"The task's inputs hold over {MAX_INPUTS:,} numbers. Raise data.step.")
-    places = list(zip(windows["recording"], windows["start"], strict=True))
-    return front_end.of_all(
-        np.stack(
-            [
-                signals[row][at : at + front_end.window].T
-                for row, at in places[i : i + front_end.batch]
-            ]
-        )
-        for i in range(0, len(places), front_end.batch)
-    )
+def _spread(count: int) -> np.ndarray:
+    return np.linspace(0, count - 1, min(count, SAMPLE)).astype(int)

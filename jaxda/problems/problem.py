@@ -7,18 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from jaxda.card import Card
 from jaxda.config import Config
-from jaxda.data.frontends import FrontEnd
 from jaxda.errors import UserError
 from jaxda.training.batches import TrainingData, Windows
-
-
-@dataclass(frozen=True)
-class Card:
-    """What a model needs, beside its config and weights, to read a new recording."""
-
-    front_end: FrontEnd
-    classes: tuple[str, ...] = ()  # None for remaining life.
 
 
 class Validation(NamedTuple):
@@ -45,6 +37,7 @@ class Problem:
     references: dict[str, np.ndarray]  # Predictions for the test windows, by reference row.
     description: dict[str, Any]  # For results.json.
     samples: Samples | None = None
+    test_novelty: np.ndarray | None = None
 
 
 def check_pools(config: Config, length: int) -> None:

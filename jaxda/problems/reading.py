@@ -1,7 +1,8 @@
 """Open a config's data set, choose the task's rows, and read their signals."""
 
 import hashlib
-from dataclasses import dataclass, fields
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ import pandas as pd
 
 from jaxda.config import Config, data_name
 from jaxda.data import inspection, labels, tasks
-from jaxda.data.recordings import ORDERS, Dataset, remaining_life
+from jaxda.data.recordings import ORDERS, Dataset, joined, remaining_life
 from jaxda.data.resampling import RATE_TOLERANCE, resample
 from jaxda.data.tasks import Task
 from jaxda.datasets.catalogue import DATASETS
@@ -37,8 +38,10 @@ class TaskKey:
     test_filter: str
     validation_filter: str
     label: str
+    domain: str
     classes: str
     target_classes: str
+    unknown_classes: str
     channels: str
 
 
@@ -66,6 +69,9 @@ def open_dataset(key: TaskKey) -> Dataset:
             "No data is named. Give --config.data.manifest=FILE for your own recordings, "
             f"or --config.data.name with one of: {', '.join(DATASETS)}."
         )
+    if "," in key.name:
+        names = [name.strip() for name in key.name.split(",")]
+        return joined({name: open_dataset(replace(key, name=name)) for name in names})
     if key.name not in DATASETS:
         raise unknown("data set", key.name, DATASETS)
     if key.goal not in DATASETS[key.name]:
@@ -80,6 +86,8 @@ def open_task(key: TaskKey, dataset: Dataset | None = None) -> tuple[Dataset, Ta
     """Checks the task. No signal is read yet."""
     dataset = dataset or open_dataset(key)
     table = dataset.table
+    if key.domain != "domain":
+        table = table.assign(domain=tasks.column(table, key.domain))
     if key.channels:
         if "channel" not in table:
             raise UserError(
@@ -97,7 +105,7 @@ def open_task(key: TaskKey, dataset: Dataset | None = None) -> tuple[Dataset, Ta
     if dataset.own and not key.validation_filter:
         task = tasks.hold_out(task)
     if key.goal == "diagnosis":
-        return dataset, labels.check_classes(labels.restrict(task, key.target_classes))
+        return dataset, labels.choose(task, key.target_classes, key.unknown_classes)
     failed = pd.concat([task.source, task.validation]).dropna(subset="label").index
     if not task.source.index.isin(failed).any():
         raise UserError("No life in the source has failed. Only failed lives give labels.")
@@ -109,7 +117,9 @@ def read_task(key: TaskKey, dataset: Dataset | None = None) -> Recordings:
     dataset, task = open_task(key, dataset)
     rows = pd.concat(task)
     rows = rows[~rows.index.duplicated()]
-    read = (np.asarray(x, np.float32).reshape(len(x), -1) for x in dataset.read(rows))
+    # As the data set knows them, whatever the task calls its domains and classes.
+    known = dataset.table.loc[rows.index].assign(**rows.filter(["channel"]))
+    read = (np.asarray(x, np.float32).reshape(len(x), -1) for x in dataset.read(known))
     signals = dict(zip(rows.index, read, strict=True))
     fingerprint = hashlib.sha256()
     for role in task:
@@ -127,6 +137,27 @@ def common_rate(config: Config, recordings: Recordings) -> float:
             f"{slowest:g} Hz. Their empty top band would give them away. Set it to 0, or lower."
         )
     return config.data.sample_rate or slowest
+
+
+def window_size(config: Config, recordings: Recordings, rate: float) -> int:
+    """With `data.seconds`, a length that is quick to transform and that the recordings allow."""
+    if recordings.dataset.features:
+        return 1
+    if not (longest := config.data.seconds):
+        return int(config.data.window)
+    seconds = (
+        np.array([len(x) for x in recordings.signals.values()]) / recordings.rows["sample_rate"]
+    )
+    # A recording should hold two windows, to be split in time. A snapshot need hold only one.
+    seconds /= 2 if config.data.goal == "diagnosis" else 1
+    # One stray short file is an error to report, and no reason to shorten every window.
+    samples = rate * min(longest, max(seconds.min(), min(seconds.median(), longest) / 4))
+    sizes = (2**a * 3**b * 5**c for a in range(4, 21) for b in range(7) for c in range(2))
+    return max((size for size in sizes if size <= min(samples + 1e-6, 2**20)), default=0) or 16
+
+
+def quietest(signals: Iterable[np.ndarray]) -> float:
+    return float(min(signal.std(0).min() for signal in signals))
 
 
 def at_rate(

@@ -71,13 +71,22 @@ def read(
     rows = list(_rows(path, encoding, required))
     if not rows:
         raise UserError(f"{path} lists no recordings.")
-    table = pd.DataFrame([parse(cells, path.parent, fallbacks) for cells in rows])
-    if "failed" in table and "unit" in table and "time" in table:
+    return tabulate(rows, path.parent, required, fallbacks)
+
+
+def tabulate(
+    rows: list[dict[str, str]], folder: Path, required: tuple[str, ...], fallbacks: dict[str, str]
+) -> pd.DataFrame:
+    filled = [name for name in required if name not in ("label", "failed")]
+    table = pd.DataFrame([_parse(cells, folder, filled, fallbacks) for cells in rows])
+    if "unit" in table and "time" in required:
         _settle_lives(table)
     return table
 
 
-def parse(cells: dict[str, str], folder: Path, fallbacks: dict[str, str]) -> dict[str, Any]:
+def _parse(
+    cells: dict[str, str], folder: Path, filled: list[str], fallbacks: dict[str, str]
+) -> dict[str, Any]:
     """One row's values. A cell that is wrong adds to `_faults`."""
     given = fallbacks | {name: cell for name, cell in cells.items() if cell}
     row: dict[str, Any] = {"channel": "", "split": "", "sample_rate": ""} | cells | given
@@ -95,9 +104,12 @@ def parse(cells: dict[str, str], folder: Path, fallbacks: dict[str, str]) -> dic
 
     file = folder / row["path"].replace("\\", "/")
     for name in (name for name in NAMES if name in row):
+        row[name] = re.sub(
+            r"^'(?=[-+=@])", "", row[name]
+        )  # As they keep text from being a formula.
         row[name] = re.sub(r"^(\d+)[.,]0$", r"\1", row[name])  # As spreadsheets write integers.
     for name in ("sample_rate", "rpm", "time", *ORDERS):
-        if name in row and not (name == "time" and "label" in row and "failed" not in row):
+        if name in row and (name != "time" or name in filled):
             row[name] = attempt(name, lambda text, name=name: _number(name, text))
     row["split"] = attempt("split", lambda text: SPLITS[text.lower()], "")
     row["_in_g"] = attempt("units", lambda text: IN_G[_unit(text)], 1.0)
@@ -107,8 +119,7 @@ def parse(cells: dict[str, str], folder: Path, fallbacks: dict[str, str]) -> dic
         faults.append("The path is empty.")
     elif not faults:
         row["sample_rate"] = attempt("sample_rate", lambda rate: _rate(file, rate))
-    faults += [f"The {name} is empty." for name in cells["_required"].split() if not cells[name]]
-    del row["_required"]
+    faults += [f"The {name} is empty." for name in filled if not cells[name]]
     where = row["_where"]
     return row | {"_file": str(file), "_faults": [f"{where}: {fault}" for fault in faults]}
 
@@ -136,14 +147,13 @@ def _rows(path: Path, encoding: str, required: tuple[str, ...]) -> Iterator[dict
         other = other or ("configs/diagnose.py" if "label" in header and "time" in absent else "")
         hint = f" For these columns use {other}." if other else ""
         raise UserError(f"{path} lacks the columns: {', '.join(absent)}.{hint}")
-    filled = " ".join(name for name in required if name not in ("label", "failed"))
     for record in reader:
         cells, where = [cell.strip() for cell in record], f"{path}, row {first + reader.line_num}"
         if any(cells[len(header) :]):
             raise UserError(f"{where} has more cells than the header. Quote a cell with a comma.")
         if any(cells) and not cells[0].startswith("# "):
             named = dict(zip(header, cells + [""] * len(header), strict=False))
-            yield {k: v for k, v in named.items() if k} | {"_where": where, "_required": filled}
+            yield {k: v for k, v in named.items() if k} | {"_where": where}
 
 
 def _find_header(lines: list[str]) -> tuple[int, str] | None:
@@ -167,8 +177,8 @@ def _number(column: str, text: str) -> float:
     if not text:
         return math.nan
     digits = re.sub(r"\s", "", text)
-    marks = {"sample_rate": ".,", "rpm": ".,", "time": ","}.get(column)
-    if marks and re.fullmatch(rf"[1-9]\d{{0,2}}[{marks}]\d{{3}}", digits):
+    grouped = {"sample_rate": r"\d{0,2}[.,]", "rpm": r"\d?[.,]", "time": r"\d{0,2},"}.get(column)
+    if grouped and re.fullmatch(rf"[1-9]{grouped}\d{{3}}", digits):
         raise UserError(f"{text!r} could be thousands or decimals. Write it without the mark.")
     try:
         value = float(digits.replace(",", "."))
@@ -195,12 +205,13 @@ def _settle_lives(table: pd.DataFrame) -> None:
     faults = defaultdict(list)
     for unit, life in table.sort_values("time").groupby("unit"):
         last = life.index[-1]
-        if life["failed"].any() and not life["failed"].iloc[-1]:
+        if "failed" in life and life["failed"].any() and not life["failed"].iloc[-1]:
             faults[last].append(f"Unit {unit} has failed on an earlier row, but not on its last.")
         if "domain" in life and life["domain"].nunique() > 1:
             faults[last].append(f"Unit {unit} is in several domains. Give each its own name.")
         for row in life.index[life["time"].duplicated() & life["time"].notna()]:
             faults[row].append(f"Unit {unit} has this time twice.")
-        table.loc[life.index, "failed"] = life["failed"].iloc[-1]
+        if "failed" in life:
+            table.loc[life.index, "failed"] = life["failed"].iloc[-1]
     for row, found in faults.items():
         table.at[row, "_faults"].extend(f"{table.at[row, '_where']}: {text}" for text in found)

@@ -24,7 +24,7 @@ MAX_SAMPLES = 500_000_000  # Of what is held in memory, over all channels. Strea
 
 
 def stream(path: Path, channel: str = "", encoding: str = "utf-8") -> Iterator[np.ndarray]:
-    """Finite chunks of (samples, channels). Any fault of the file is a `UserError` that names it."""
+    """Finite chunks of (samples, channels). A fault of the file is a `UserError` that names it."""
     with _opened(path, encoding) as contents:
         done = 0
         for raw in contents.chunks(choose(contents.columns, channel)):

@@ -1,0 +1,44 @@
+"""From a table of windows, each with `recording` and `start`, to what a model reads."""
+
+from collections.abc import Mapping, Sequence
+
+import jax
+import numpy as np
+import pandas as pd
+
+from jaxda.data.augment import augment
+from jaxda.data.frontends import FrontEnd
+from jaxda.data.windows import Segments
+from jaxda.errors import UserError
+
+MAX_NUMBERS = 10**9
+
+Signals = Mapping[int, np.ndarray]
+
+
+def segments(front_end: FrontEnd, signals: Signals, windows: pd.DataFrame) -> Segments:
+    """For the front end to run on the device. Only the stretches that windows cover go there."""
+    spans = windows.groupby("recording", sort=False)["start"].agg(["min", "max"])
+    parts = [signals[row][low : high + front_end.window] for row, low, high in spans.itertuples()]
+    offsets = np.cumsum([0, *map(len, parts[:-1])]) - spans["min"]
+    starts = windows["start"] + windows["recording"].map(offsets)
+    return Segments(np.concatenate(parts), starts.to_numpy(np.int32), front_end)
+
+
+def inputs(
+    front_end: FrontEnd, signals: Signals, windows: pd.DataFrame, changes: Sequence[str] = ()
+) -> np.ndarray:
+    """The front end's outputs, after the augmentations that `changes` names."""
+    distinct = windows.drop_duplicates(["recording", "start"])
+    places = list(zip(distinct["recording"], distinct["start"], strict=True))
+    facts = distinct[list(front_end.facts)].to_numpy(np.float32)
+    one = np.zeros((1, front_end.channels, front_end.window), np.float32)
+    if jax.eval_shape(front_end, one, facts[:1]).size * len(windows) > MAX_NUMBERS:
+        raise UserError(f"The task's inputs hold over {MAX_NUMBERS:,} numbers. Raise data.step.")
+    rng, parts = np.random.default_rng(0), []
+    for first in range(0, len(places), front_end.batch):
+        own = slice(first, first + front_end.batch)
+        cut = np.stack([signals[row][at : at + front_end.window].T for row, at in places[own]])
+        batch = augment(rng, cut, facts[own], list(changes)) if changes else (cut, facts[own])
+        parts.append(front_end.of_batch(*batch))
+    return np.concatenate(parts)[windows.groupby(["recording", "start"], sort=False).ngroup()]

@@ -1,0 +1,105 @@
+"""Match unlabelled windows to the source's classes, allowing for a shift that they share.
+
+A target window is taken to be a source window of its class, plus the shift, plus a rest. Matching
+and the estimates of the shift and the rest take turns. Features whose rest is large count for less,
+so the views that survive a change of machine or speed decide.
+"""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from jaxda.losses.arrays import matmul, nonzero
+
+Views = tuple[tuple[int, float], ...]  # The size and the weight of each.
+
+ROUNDS = 4
+SHIFT_COST = 0.1  # Against that of the rest. It keeps a target of one class at its nearest one.
+FLOOR = 0.02  # Of a feature's rest, in units of the source's variance.
+REACH = 0.3  # How far a class's nearby windows are averaged, as a share of the typical distance.
+EVIDENCE = 10.0  # The number of independent features that a window is taken to have.
+NOVEL_RESTS, NOVEL_SHARE = 4.0, 0.5
+
+
+class Match(NamedTuple):
+    probabilities: Array  # (target windows, classes)
+    rests: Array  # Of each target window, from its best class, after the shift.
+    shift: Array
+    metric: Array  # The weight of each feature.
+    breadth: Array  # How far the matched classes spread, as a share of how far the source's do.
+    cost: Array
+
+
+class Novelty(NamedTuple):
+    """Scores how far a window lies from the source, shifted or not. Above 1 it is unknown."""
+
+    examples: Array
+    shift: Array
+    metric: Array
+
+    def __call__(self, x: Array) -> Array:
+        rows = x.reshape(len(x), -1)
+        distances = [_distances(rows - s, self.examples, self.metric) for s in (0, self.shift)]
+        return jnp.minimum(*distances).min(1)
+
+
+def match(source: Array, labels: Array, target: Array, classes: int, views: Views) -> Match:
+    """The better of two starts: no shift, and the gap between the means."""
+    source, target = (x.reshape(len(x), -1) for x in (source, target))
+    sizes, weights = np.array(views or [(source.shape[1], 1)]).T
+    one_channel = np.repeat(np.eye(len(sizes), dtype="f"), sizes.astype(int), 0)
+    members = np.tile(one_channel, (source.shape[1] // len(one_channel), 1))
+    weight = members @ (weights / weights.sum() / members.sum(0)).astype("f")
+    of_class = jax.nn.one_hot(labels, classes).T
+
+    def spread(x: Array, membership: Array, metric: Array) -> Array:
+        counts = membership.sum(1)
+        means = matmul(membership, x) / nonzero(counts)[:, None]
+        return counts @ (means - x.mean(0)) ** 2 @ metric / len(x)
+
+    def improve(last: Match, moves: Array) -> tuple[Match, None]:
+        distances = _distances(target - last.shift, source, last.metric)
+        closeness = -distances / (REACH * distances.min(1).mean() + 1e-9)
+        nearby = jax.nn.softmax(closeness + (of_class[:, None] - 1) * 1e9)
+        gaps = target - matmul(nearby, source)
+        costs = jnp.where(of_class.any(1), ((gaps - last.shift) ** 2 @ last.metric).T, jnp.inf)
+        chosen = jax.nn.one_hot(costs.argmin(1), classes)
+        gap = jnp.sum(gaps * chosen.T[..., None], 0)
+        # A large class must not decide alone.
+        share = (chosen @ chosen.sum(0)) ** -0.5
+        share /= share.sum()
+        shift = jnp.where(moves, share @ gap / (1 + SHIFT_COST), last.shift)
+        rest = share @ (gap - shift) ** 2 + SHIFT_COST * shift**2
+        variance = (rest + members @ (rest @ members / members.sum(0))) / 2 + FLOOR
+        breadth = spread(target, chosen.T, weight) / nonzero(spread(source, of_class, weight))
+        probabilities, cost = jax.nn.softmax(-EVIDENCE * costs), weight @ jnp.log(variance)
+        return Match(probabilities, gap - shift, shift, weight / variance, breadth, cost), None
+
+    def settle(shift: Array) -> Match:
+        nothing = jnp.zeros(())
+        first = Match(jnp.zeros((len(target), classes)), target, shift, weight, nothing, nothing)
+        return jax.lax.scan(improve, first, jnp.arange(ROUNDS) > 0)[0]
+
+    gap = target.mean(0) - source.mean(0)
+    both = jax.lax.map(settle, jnp.stack([0 * gap, gap]))
+    return jax.tree.map(lambda leaf: leaf[both.cost.argmin()], both)
+
+
+@jax.jit(static_argnums=(3, 4))
+def novelty(source: Array, labels: Array, target: Array, classes: int, views: Views) -> Novelty:
+    """Unknown is well beyond both the target's usual distance and the gaps between classes."""
+    found, examples = match(source, labels, target, classes, views), source.reshape(len(source), -1)
+    usual = jnp.median(Novelty(examples, found.shift, found.metric)(target))
+    apart = jnp.where(
+        labels[:, None] != labels, _distances(examples, examples, found.metric), jnp.inf
+    )
+    limit = jnp.maximum(NOVEL_RESTS * usual, usual + NOVEL_SHARE * jnp.median(apart.min(1)))
+    return Novelty(examples, found.shift, found.metric / limit)
+
+
+def _distances(first: Array, second: Array, metric: Array) -> Array:
+    products = matmul(first * metric, second.T)
+    return jnp.maximum((first**2 @ metric)[:, None] + second**2 @ metric - 2 * products, 0)
