@@ -1,4 +1,4 @@
-"""Time MCD_OC's iteration in jaxda and in its PyTorch twin, once the two are shown to agree.
+"""Time each paper's step in jaxda and in its PyTorch twin, once the two are shown to agree.
 
     python -m benchmarks.run --json speed.json
 
@@ -10,6 +10,7 @@ import json
 import multiprocessing
 import os
 import resource
+import shutil
 import statistics
 import sys
 import tempfile
@@ -19,95 +20,157 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from benchmarks import sides
+from benchmarks.work import PAPERS, Work, work
 from jaxda.backend import usable_cores
-from jaxda.config import Config
-from jaxda.config_files import load_config
 
-SIDES = {
-    "jaxda": sides.jaxda_side,
-    "torch_eager": partial(sides.torch_side, compiled=False),
-    "torch_compile": partial(sides.torch_side, compiled=True),
-}
 TOLERANCE = 1e-6
+TURN_SECONDS = 0.7
+GPU_SEEDS, GPU_PROCESSES = 32, 4
 _side: sides.Side  # That of this worker process.
 
 
-def _seconds(work: Callable[[], object]) -> float:
+class Team(NamedTuple):
+    """Processes that step at the same time, each for `seeds` runs."""
+
+    make: Callable[[Work], sides.Side]
+    processes: int = 1
+    seeds: int = 1
+
+
+def teams(seeds: int, processes: int) -> dict[str, Team]:
+    one_each = {
+        "jaxda": Team(sides.jaxda_side),
+        "torch_eager": Team(sides.torch_side),
+        "torch_compile": Team(partial(sides.torch_side, compiled=True)),
+    }
+    sweeps = {
+        "jaxda_sweep": Team(partial(sides.jaxda_side, seeds=seeds), seeds=seeds),
+        "torch_processes": Team(partial(sides.torch_side, threads=1), processes),
+    }
+    return one_each | (sweeps if seeds > 1 else {})
+
+
+def _seconds(task: Callable[[], object]) -> float:
     began = time.perf_counter()
-    work()
+    task()
     return time.perf_counter() - began
 
 
-def _agreement(config: Config) -> dict[str, float]:
+def _agreement(of: Work) -> dict[str, float]:
+    os.environ["JAX_PLATFORMS"] = "cpu"
     from benchmarks import agreement
 
-    return agreement.errors(config, sides.BINS)
+    return agreement.errors(of)
 
 
-def _start(name: str, config: Config) -> dict[str, Any]:
+def _start(team: Team, of: Work) -> dict[str, Any]:
     global _side
-    _side = SIDES[name](config)
+    _side = team.make(of)
     first = _seconds(partial(_side.steps, 1))
-    _side.steps(2)
-    _side.matmul()
+    _side.steps(3)
+    _side.matmuls()
     return {"device": _side.device, "version": _side.version, "first_step_seconds": first}
 
 
-def _turn(steps: int) -> dict[str, float]:
+def _turn(steps: int) -> float:
+    return 1e3 * _seconds(partial(_side.steps, steps)) / steps
+
+
+def _extras() -> dict[str, float]:
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    seconds = min(_seconds(_side.matmuls) for _ in range(2))
     return {
-        "step_ms": 1e3 * _seconds(partial(_side.steps, steps)) / steps,
-        "matmul_gflops": 2e-9 * sides.MATMUL_SIZE**3 / _seconds(_side.matmul),
+        "matmul_gflops": 2e-9 * sides.MATMULS * sides.MATMUL_SIZE**3 / seconds,
         "peak_host_mb": peak / (1e6 if sys.platform == "darwin" else 1e3),
     }
 
 
-def measure(config: Config, rounds: int, steps: int) -> dict[str, Any]:
-    process = partial(ProcessPoolExecutor, 1, multiprocessing.get_context("spawn"))
-    with process() as pool:
-        errors = pool.submit(_agreement, config).result()
-    if not all(error < TOLERANCE for error in errors.values()):
-        sys.exit(f"jaxda and its twin disagree, so their speeds do not compare: {errors}")
-
+def measure(works: dict[str, Work], seeds: int, processes: int, rounds: int, together: bool) -> Any:
+    """With `together`, all compile at once, which is quicker and inflates their first steps."""
     with ExitStack() as stack:
-        pools = {name: stack.enter_context(process()) for name in SIDES}
-        found = {name: pool.submit(_start, name, config).result() for name, pool in pools.items()}
-        turns = [
-            {name: pool.submit(_turn, steps).result() for name, pool in pools.items()}
-            for _ in range(rounds)
-        ]
-    for name, side in found.items():
-        series = {key: [turn[name][key] for turn in turns] for key in turns[0][name]}
-        side |= {key: statistics.median(values) for key, values in series.items()}
-        side |= {"peak_host_mb": max(series["peak_host_mb"]), "step_ms_all": series["step_ms"]}
-    ours, *twins = found.values()
-    if len({side["device"] for side in found.values()}) > 1:
-        sys.exit(f"The sides ran on different devices, so their speeds do not compare: {found}")
-    return {
-        "speedup": {"mcd_oc": min(twin["step_ms"] for twin in twins) / ours["step_ms"]},
-        "matmul_ratio": ours["matmul_gflops"] / max(twin["matmul_gflops"] for twin in twins),
-        "cores": usable_cores(),
-        "details": {"mcd_oc": {"relative_error": errors, **found}},
-    }
+
+        def process() -> ProcessPoolExecutor:
+            return stack.enter_context(ProcessPoolExecutor(1, multiprocessing.get_context("spawn")))
+
+        def submit(pool: ProcessPoolExecutor, *call: Any) -> Any:
+            future = pool.submit(*call)
+            return future if together or not future.exception() else future.result()
+
+        checks = {paper: submit(process(), _agreement, of) for paper, of in works.items()}
+        lineup = {(p, name): team for p in works for name, team in teams(seeds, processes).items()}
+        pools = {key: [process() for _ in range(team.processes)] for key, team in lineup.items()}
+        starts = {k: [submit(p, _start, lineup[k], works[k[0]]) for p in pools[k]] for k in lineup}
+        found = {key: [start.result() for start in own][0] for key, own in starts.items()}  # noqa: RUF015
+        errors = {paper: check.result() for paper, check in checks.items()}
+        if not all(error < TOLERANCE for own in errors.values() for error in own.values()):
+            sys.exit(f"jaxda and its twins disagree, so their speeds do not compare: {errors}")
+        if len({side["device"] for side in found.values()}) > 1:
+            sys.exit(f"The sides ran on different devices, so their speeds do not compare: {found}")
+
+        def turn(key: tuple[str, str], steps: int) -> float:
+            return max(f.result() for f in [pool.submit(_turn, steps) for pool in pools[key]])
+
+        steps = {key: max(3, round(1e3 * TURN_SECONDS / turn(key, 2))) for key in lineup}
+        turns = [{key: turn(key, steps[key]) for key in lineup} for _ in range(rounds)]
+        details: dict[str, Any] = {paper: {"relative_error": errors[paper]} for paper in works}
+        for (paper, name), team in lineup.items():
+            series = [one[paper, name] / (team.processes * team.seeds) for one in turns]
+            side = found[paper, name] | pools[paper, name][0].submit(_extras).result()
+            details[paper][name] = side | {"step_ms": statistics.median(series), "all": series}
+    return details
+
+
+def summarise(details: dict[str, Any], works: dict[str, Work], seeds: int) -> dict[str, Any]:
+    """Ratios of finished runs per hour, against the fastest twin. Compilation counts once."""
+
+    def ratios(ours: str, theirs: tuple[str, ...], runs: int) -> dict[str, float]:
+        def seconds(paper: str, name: str) -> float:
+            side = details[paper][name]
+            return side["first_step_seconds"] + runs * works[paper].steps * side["step_ms"] / 1e3
+
+        return {p: min(seconds(p, name) for name in theirs) / seconds(p, ours) for p in details}
+
+    twins, first = ("torch_eager", "torch_compile"), next(iter(details.values()))
+    summary: dict[str, Any] = {"speedup": ratios("jaxda", twins, 1)}
+    if seeds > 1:
+        summary["sweep_speedup"] = ratios("jaxda_sweep", (*twins, "torch_processes"), seeds)
+        summary["sweep_speedup_over_eager"] = ratios("jaxda_sweep", twins[:1], seeds)
+    matmul = first["jaxda"]["matmul_gflops"] / max(first[name]["matmul_gflops"] for name in twins)
+    return summary | {"matmul_ratio": matmul, "seeds": seeds, "cores": usable_cores()}
 
 
 def main() -> None:
+    on_gpu = shutil.which("nvidia-smi") is not None
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--json", type=Path, help="also write the results here")
-    parser.add_argument("--config", default="mcd_oc_phm", help="default: the paper's size")
+    parser.add_argument("--papers", nargs="+", choices=PAPERS, default=list(PAPERS))
+    parser.add_argument(
+        "--sizes", nargs="+", choices=("paper", "other"), default=["paper", "other"]
+    )
+    parser.add_argument("--preset", default="", help="such as small; default: the papers' sizes")
+    parser.add_argument("--seeds", type=int, default=GPU_SEEDS if on_gpu else usable_cores())
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--steps", type=int, default=8, help="in each round")
-    arguments = parser.parse_args()
+    parser.add_argument("--together", action="store_true", help="compile all papers at once")
+    options = parser.parse_args()
+    processes = min(options.seeds, GPU_PROCESSES if on_gpu else usable_cores())
+    results: dict[str, Any] = {}
     with tempfile.TemporaryDirectory() as cache:
         os.environ["TORCHINDUCTOR_CACHE_DIR"] = cache  # Both sides compile from nothing.
         os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # They share a GPU.
-        results = measure(load_config(arguments.config), arguments.rounds, arguments.steps)
+        for size in options.sizes:
+            works = {p: work(p, size == "other", options.preset) for p in options.papers}
+            seeds, details = options.seeds if size == "paper" else 1, {}
+            for some in [works] if options.together else [{p: of} for p, of in works.items()]:
+                details |= measure(some, seeds, processes, options.rounds, options.together)
+                print(json.dumps(summarise(details, works, seeds)), file=sys.stderr)
+            found = summarise(details, works, seeds) | {"details": details}
+            results |= found if size == "paper" else {"other_size": found}
     print(text := json.dumps(results, indent=2))
-    if arguments.json:
-        arguments.json.write_text(text + "\n")
+    if options.json:
+        options.json.write_text(text + "\n")
 
 
 if __name__ == "__main__":

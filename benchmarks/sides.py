@@ -5,77 +5,105 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxda.config import Config
+from benchmarks.work import FRAMES, SAMPLES, Work
 
-BINS, SNAPSHOTS, MATMUL_SIZE = 1280, 2000, 2048
+MATMUL_SIZE, MATMULS = 2048, 4
 
 
 class Side(NamedTuple):
-    """`steps(n)` and `matmul()` return once the device has finished."""
+    """`steps(n)` and `matmuls()` return once the device has finished."""
 
     steps: Callable[[int], object]
-    matmul: Callable[[], object]
+    matmuls: Callable[[], object]
     device: str
     version: str
 
 
-def _data() -> tuple[np.ndarray, np.ndarray]:
-    rng = np.random.default_rng(0)
-    return rng.random((2, SNAPSHOTS, BINS), np.float32), rng.random(SNAPSHOTS, np.float32)
-
-
-def jaxda_side(config: Config) -> Side:
+def jaxda_side(work: Work, seeds: int = 1) -> Side:
     """The very program that `jaxda train` runs."""
     import jax
+
+    jax.config.update("jax_num_cpu_devices", seeds)
     import pandas as pd
 
-    from jaxda.data.windows import histories
+    from jaxda.data.frontends import FrontEnd
+    from jaxda.data.windows import Segments, histories
     from jaxda.recipe import make_recipe, traced_settings
     from jaxda.training.batches import Schedule, TrainingData
     from jaxda.training.block import Block, Member
     from jaxda.training.devices import Placement
 
-    spectra, labels = jax.device_put(_data())
-    units = pd.Series(np.zeros(SNAPSHOTS))
-    source, target = (histories(frames, units, config.data.history) for frames in spectra)
-    device = jax.local_devices()[0]
+    config, (signals, labels) = work.config, work.data()
+    if work.classes:
+        front_end = FrontEnd(config.data.front_end, config.data.scaling, config.data.window, 1)
+        starts = np.linspace(0, SAMPLES - front_end.window, FRAMES).astype(np.int32)
+        source, target = (Segments(x[:, None], starts, front_end) for x in signals)
+    else:
+        units = pd.Series(np.zeros(FRAMES))
+        source, target = (histories(x, units, config.data.history) for x in signals)
+    devices = tuple(jax.local_devices()[:seeds])
     block = Block(
-        make_recipe(config),
-        Schedule(1, 1000, config.train.batch_size),
-        TrainingData(source, labels, target),
-        Placement((device,)),
-        [Member(0, traced_settings(config))],
+        make_recipe(config, work.classes),
+        Schedule(1000, 500, config.train.batch_size),
+        TrainingData(source, labels.astype(np.int32 if work.classes else np.float32), target),
+        Placement(devices, seeds // len(devices)),
+        [Member(seed, traced_settings(config)) for seed in range(seeds)],
     )
-    square = jax.numpy.ones((MATMUL_SIZE, MATMUL_SIZE))
+    square = jax.numpy.full((MATMUL_SIZE, MATMUL_SIZE), 1 / MATMUL_SIZE)
+    powers = jax.jit(lambda x: jax.lax.fori_loop(0, MATMULS, lambda _, y: y @ x, x))
 
     def steps(count: int) -> None:
-        block.advance(count)
+        end = block.step + count
+        while block.step < end:
+            block.advance(end - block.step)
         if any(block.failures()):  # A diverged run is skipped, which would look like speed.
             raise RuntimeError("The benchmark's run diverged.")
 
-    return Side(
-        steps, lambda: (square @ square).block_until_ready(), device.device_kind, jax.__version__
-    )
+    kind = devices[0].device_kind
+    return Side(steps, lambda: powers(square).block_until_ready(), kind, jax.__version__)
 
 
-def torch_side(config: Config, compiled: bool) -> Side:
+def torch_side(work: Work, compiled: bool = False, threads: int = 0) -> Side:
     import torch
 
-    from benchmarks.twin_mcd_oc import Twin
+    from benchmarks import twin_diagnosis, twin_mcd_oc
 
+    if threads:
+        torch.set_num_threads(threads)
     device = "cuda" if torch.cuda.is_available() else "cpu"
     torch.set_float32_matmul_precision("high" if device == "cuda" else "highest")  # As JAX does.
-    twin = Twin(config, BINS, device, compiled)
-    (source, target), labels = (torch.tensor(array, device=device) for array in _data())
-    past = torch.arange(1 - config.data.history, 1, device=device)
-    square = torch.ones(MATMUL_SIZE, MATMUL_SIZE, device=device)
+    torch.backends.cudnn.benchmark = True
+    config, data = work.config, work.config.data
+    (source, target), labels = (torch.tensor(array, device=device) for array in work.data())
+    if work.classes:
+        mode = ("reduce-overhead" if device == "cuda" else "default") if compiled else ""
+        twin = twin_diagnosis.Twin(config, work.classes, device, mode)
+    else:
+        twin = twin_mcd_oc.Twin(config, data.window // 2, device, compiled)
+    past = torch.arange(1 - data.history, 1, device=device)
+
+    def take(signal: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
+        if not work.classes:
+            return signal[(rows[:, None] + past).clamp(min=0)]
+        x = signal.unfold(0, data.window, (SAMPLES - data.window) // FRAMES)[rows, None]
+        if data.scaling == "zscore":
+            return torch.nn.functional.layer_norm(x, (data.window,))
+        low, high = x.aminmax(dim=2, keepdim=True)
+        return ((x - low) / (high - low)).unflatten(2, (round(data.window**0.5), -1))
 
     def steps(count: int) -> None:
         for _ in range(count):
-            rows = torch.randint(SNAPSHOTS, (2, config.train.batch_size), device=device)
-            windows = (rows[..., None] + past).clamp(min=0)
-            losses = twin.step(source[windows[0]], labels[rows[0]], target[windows[1]])
+            rows = torch.randint(FRAMES, (2, config.train.batch_size), device=device)
+            losses = twin.step(take(source, rows[0]), labels[rows[0]], take(target, rows[1]))
         losses["task"].item()
 
+    square = torch.full((MATMUL_SIZE, MATMUL_SIZE), 1 / MATMUL_SIZE, device=device)
+    product = torch.empty_like(square)
+
+    def matmuls() -> None:
+        for _ in range(MATMULS):
+            torch.mm(square, square, out=product)
+        product[0, 0].item()
+
     name = torch.cuda.get_device_name() if device == "cuda" else "cpu"
-    return Side(steps, lambda: (square @ square)[0, 0].item(), name, str(torch.__version__))
+    return Side(steps, matmuls, name, str(torch.__version__))

@@ -3,11 +3,12 @@
 import argparse
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import jaxda
-from jaxda import commands
+from jaxda.commands import data, predicting, training
 from jaxda.errors import UserError, printable
 
 OVERRIDES = "Change any setting with --config.NAME=VALUE, as in --config.train.epochs=5."
@@ -35,22 +36,34 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=jaxda.__version__)
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def add(name: str, summary: str, trains: bool = False) -> argparse.ArgumentParser:
-        command = subparsers.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        command.set_defaults(command=getattr(commands, name))
-        if trains:
-            command.epilog = OVERRIDES
-            command.set_defaults(changes={})
-            command.add_argument("--workdir", type=Path, help="default: a readable name in runs/")
-        return command
+    _training_commands(subparsers)
+    _predicting_commands(subparsers)
+    _data_commands(subparsers)
+    return parser
 
+
+def _add(
+    subparsers: Any, function: Callable[..., int], summary: str, overrides: bool = False
+) -> argparse.ArgumentParser:
+    options = {"help": summary, "description": summary, "allow_abbrev": False}
+    command = subparsers.add_parser(function.__name__, **options)
+    command.set_defaults(command=function)
+    if overrides:
+        command.epilog = OVERRIDES
+        command.set_defaults(changes={})
+    return command
+
+
+def _training_commands(subparsers: Any) -> None:
     named = "a file or a shipped name, such as"
-    train = add("train", "train one experiment, or resume it", trains=True)
+    train = _add(subparsers, training.train, "train one experiment, or resume it", True)
     train.add_argument(
-        "--config", required=True, metavar="FILE[:PRESET]", help=f"{named} mcd_oc_phm:demo"
+        "--config", required=True, metavar="FILE[:PRESET]", help=f"{named} diagnose:demo"
     )
 
-    sweep = add("sweep", "train what a launch file lists, and print its table", trains=True)
+    sweep = _add(subparsers, training.sweep, "train what a launch file lists", True)
+    for command in (train, sweep):
+        command.add_argument("--workdir", type=Path, help="default: a readable name in runs/")
     sweep.add_argument("launch", metavar="FILE[:PRESET]", help=f"{named} mcd_oc:small")
     sweep.add_argument("--methods", default="", metavar="A,B", help="only these rows")
     sweep.add_argument("--tasks", default="", metavar="A,B", help="only these columns")
@@ -70,19 +83,57 @@ def _parser() -> argparse.ArgumentParser:
     )
     slurm.add_argument("--no-wait", action="store_true", help="return once it is submitted")
 
-    add("status", "show how far a sweep has come").add_argument("workdir", type=Path, metavar="DIR")
+    status = _add(subparsers, training.status, "show how far a sweep has come")
+    status.add_argument("workdir", type=Path, metavar="DIR")
 
-    report = add("report", "compare the runs in a folder")
+    report = _add(subparsers, training.report, "compare the runs in a folder")
     report.add_argument("workdir", type=Path, metavar="DIR")
-    report.add_argument("--format", choices=commands.FORMATS.values(), help="default: by --output")
-    report.add_argument("--output", type=Path, help=f"a file: {', '.join(commands.FORMATS)}")
+    report.add_argument("--format", choices=training.FORMATS.values(), help="default: by --output")
+    report.add_argument("--output", type=Path, help=f"a file: {', '.join(training.FORMATS)}")
     report.add_argument(
         "--select",
         metavar="RULE",
         help="choose settings and epochs by source_validation, importance_weighted, information, "
         "neighbourhood_density, or the oracle, which uses target labels",
     )
-    return parser
+
+
+def _predicting_commands(subparsers: Any) -> None:
+    predict = _add(subparsers, predicting.predict, "apply a trained model to recordings")
+    export = _add(subparsers, predicting.export, "write a model that runs without jaxda")
+    for command in (predict, export):
+        command.add_argument("workdir", type=Path, metavar="DIR", help="the run's folder")
+        command.add_argument("--config", help="the file with your own method or extractor")
+    export.add_argument("--output", type=Path, required=True)
+    predict.add_argument(
+        "inputs", type=Path, nargs="+", metavar="FILE", help="manifests or signals"
+    )
+    predict.add_argument("--output", type=Path, help="a CSV file; default: standard output")
+    predict.add_argument("--windows", type=Path, help="also write a row for each window here")
+    predict.add_argument("--encoding", help="of text files; default: as in training")
+    columns = predict.add_argument_group(
+        "columns", "For signal files, and a manifest's empty cells."
+    )
+    for name in predicting.COLUMNS:
+        columns.add_argument(f"--{name.replace('_', '-')}")
+
+
+def _data_commands(subparsers: Any) -> None:
+    parser = subparsers.add_parser("data", help="fetch or check data, or start a manifest")
+    actions = parser.add_subparsers(required=True, metavar="ACTION")
+    fetch = _add(actions, data.fetch, "download built-in data sets, and see that they can be read")
+    fetch.add_argument("names", nargs="+", metavar="NAME")
+
+    check = _add(actions, data.check, "list what the data holds, and all that is wrong", True)
+    check.add_argument("data", metavar="MANIFEST", help="or the name of a built-in data set")
+    check.add_argument("--config", help="whose window to check against; default: diagnose or rul")
+    check.add_argument("--encoding", default="utf-8", help="of text files")
+    check.add_argument("--output", type=Path, help="the figure; default: NAME_check.png")
+
+    manifest = _add(actions, data.manifest, "write a manifest for domain/class/file folders")
+    manifest.add_argument("folder", type=Path, metavar="DIR")
+    manifest.add_argument("--sample-rate", default="", metavar="HZ")
+    manifest.add_argument("--output", type=Path, help="default: DIR/manifest.csv")
 
 
 def _count(text: str) -> int:

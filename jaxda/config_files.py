@@ -76,10 +76,15 @@ def definitions(config: Config, kind: str) -> dict[str, Any]:
     return {name: value for name, value in found.items() if getattr(value, MARK) == kind}
 
 
+def own_names(config: Config) -> list[str]:
+    """The user's definitions that this run uses."""
+    chosen = {"method": config.method, "extractor": config.model.extractor}
+    return [name for kind, name in chosen.items() if name in definitions(config, kind)]
+
+
 def own_code(config: Config) -> str:
-    """What the user's definitions say, if the run uses one. Comments and settings are left out."""
-    methods, extractors = (definitions(config, kind) for kind in ("method", "extractor"))
-    if config.method not in methods and config.model.extractor not in extractors:
+    """What the definitions say, if the run uses one. Comments and settings are left out."""
+    if not own_names(config):
         return ""
     statements = ast.parse(Path(config.runtime.definitions).read_bytes()).body
     skipped = ("get_config", "get_sweep")

@@ -11,6 +11,7 @@ import numpy as np
 
 import jaxda
 from jaxda import files, outputs
+from jaxda.config_files import own_names
 from jaxda.errors import printable
 from jaxda.evaluation.formats import plain_table
 from jaxda.evaluation.metrics import life_errors, summarise
@@ -42,6 +43,7 @@ def write_results(
         "target": problem.description["target"],
         "simulated": problem.description["simulated"],
         "monitored": config.monitor,
+        "own_definitions": own_names(config),
         "scored": bool(problem.test_rows["label"].notna().any()),
         "runs": runs,
         "summary": _summary(runs),

@@ -83,7 +83,7 @@ def exclusive(folder: Path) -> Iterator[None]:
 
 def require_empty(folder: Path, kind: str) -> None:
     if folder.is_file() or any(folder.glob("[!.]*")):
-        raise UserError(f"{folder} is not empty and is not a {kind}. Choose another --workdir.")
+        raise UserError(f"{folder} is not empty and is not a {kind}. Choose another folder.")
 
 
 @dataclass(frozen=True)

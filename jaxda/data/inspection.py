@@ -19,20 +19,25 @@ def is_flat(x: np.ndarray, axis: int = 0) -> np.ndarray:
     return np.ptp(x, axis) <= 1e-6 * np.abs(x).max(axis)
 
 
-def findings(recordings: Iterable[tuple[Any, np.ndarray]], seconds: float) -> Iterator[Finding]:
-    """Of rows, each with its (samples, channels). `seconds` is the length of a window."""
+def too_short(durations: Iterable[tuple[Any, float]], window: float) -> Iterator[Finding]:
+    """Of rows, each with its length. Both that and the window are in seconds."""
+    for row, seconds in durations:
+        if seconds < window * (1 - 1e-9):
+            yield Finding(
+                f"{_place(row)} lasts {seconds:.4g} s, which is shorter than a window of "
+                f"{window:.4g} s. Remove it, or shorten the window."
+            )
+
+
+def findings(recordings: Iterable[tuple[Any, np.ndarray]]) -> Iterator[Finding]:
+    """Of rows, each with its (samples, channels)."""
     seen: dict[bytes, Any] = {}
     first = None
     for row, signal in recordings:
-        where = f"{row.get('_where', row['domain'])}: {row['path']}"
+        where = _place(row)
         first = first or (where, signal.shape[1])
         if signal.shape[1] != first[1]:
             yield Finding(f"{where} has {signal.shape[1]} channels, and {first[0]} has {first[1]}.")
-        if (length := len(signal) / row["sample_rate"]) < seconds * (1 - 1e-9):
-            yield Finding(
-                f"{where} lasts {length:.4g} s, which is shorter than a window of {seconds:.4g} s. "
-                "Remove it, or shorten the window."
-            )
         dead = is_flat(signal)
         for channel, x in enumerate(signal.T):
             name = f"{where}, channel {channel}," if signal.shape[1] > 1 else where
@@ -44,6 +49,10 @@ def findings(recordings: Iterable[tuple[Any, np.ndarray]], seconds: float) -> It
         if digest in seen and not dead.all():
             yield Finding(f"{where} is the same signal as {seen[digest]}. List it once.")
         seen.setdefault(digest, where)
+
+
+def _place(row: Any) -> str:
+    return f"{row.get('_where', row['domain'])}: {row['path']}"
 
 
 def _clipped(x: np.ndarray) -> float:

@@ -22,8 +22,8 @@ class Cutting(NamedTuple):
 def cut(task: Task, lengths: Mapping[int, int], how: Cutting) -> Task:
     """Each role as a table of windows: its recordings' columns, with `recording` and `start`.
 
-    A recording in both the target and the test is shared out between them. So is each of the source,
-    with the validation, unless the task holds out recordings of its own.
+    A recording in both the target and the test is shared out between them. So is each of the
+    source, with the validation, unless the task holds out recordings or units of its own.
     """
     validation = (
         task.source if task.validation.empty and "unit" not in task.source else task.validation

@@ -14,6 +14,10 @@ class Task(NamedTuple):
     validation: pd.DataFrame  # Held out of the source. It may be empty.
 
 
+class Undecided(UserError):
+    """The data does not say which domain is the source."""
+
+
 def domains(table: pd.DataFrame, source: str, target: str) -> tuple[str, str]:
     """An empty one is all the others. If both are, the source is the domains that are labelled."""
     names = list(table["domain"].unique())
@@ -21,7 +25,7 @@ def domains(table: pd.DataFrame, source: str, target: str) -> tuple[str, str]:
         labelled = table["label"].notna().groupby(table["domain"], sort=False).all()
         by_name = [name for name in names if name.casefold() == "source"]
         if not 0 < len(chosen := by_name or list(labelled.index[labelled])) < len(names):
-            raise UserError(
+            raise Undecided(
                 "Say which domain is the source and which the target, with --config.source=NAME "
                 f"and --config.target=NAME. The domains are: {', '.join(names[:30])}."
             )

@@ -88,4 +88,5 @@ def _each(function: Callable[[Array], Array]) -> Callable[[Array], Array]:
     """Over a stack of matrices. On CPU a batch of factorisations waits for the threads that other
     runs hold while they wait for theirs, which never ends (jax 0.10). So there they take turns."""
     on_cpu = jax.default_backend() == "cpu"
-    return jax.vmap(jax.custom_batching.sequential_vmap(function) if on_cpu else function)
+    in_turn = jax.custom_batching.sequential_vmap(lambda matrix: function(matrix))
+    return jax.vmap(in_turn if on_cpu else function)

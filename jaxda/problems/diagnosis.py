@@ -28,7 +28,9 @@ FITTED_WINDOWS = 1000  # About so many of each domain, where `data.seconds` fits
 def prepare(config: Config, recordings: reading.Recordings) -> Problem:
     data, task = config.data, recordings.task
     rate = reading.common_rate(config, recordings)
-    window = reading.window_size(config, recordings, rate)
+    window = (
+        1 if recordings.dataset.features else reading.window_size(config, recordings.seconds, rate)
+    )
     signals = dict(reading.at_rate(config, recordings, rate, window))
     for row in task.target.index.union(task.test.index) if data.target_noise else ():
         signals[row] = augment.noisy(np.random.default_rng(row), signals[row], data.target_noise, 0)

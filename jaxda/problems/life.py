@@ -22,7 +22,7 @@ from jaxda.training.batches import TrainingData, padded
 def prepare(config: Config, recordings: reading.Recordings) -> Problem:
     task, data = recordings.task, config.data
     rate = reading.common_rate(config, recordings)
-    window = reading.window_size(config, recordings, rate)
+    window = reading.window_size(config, recordings.seconds, rate)
     signals = reading.at_rate(config, recordings, rate, window)
     channels = next(iter(signals.values())).shape[1]
     roles = {role: rows for role, rows in task._asdict().items() if len(rows)}

@@ -55,6 +55,10 @@ class Recordings(NamedTuple):
     def rows(self) -> pd.DataFrame:
         return self.dataset.table.loc[list(self.signals)]
 
+    @property
+    def seconds(self) -> pd.Series:
+        return [len(signal) for signal in self.signals.values()] / self.rows["sample_rate"]
+
 
 def task_key(config: Config) -> TaskKey:
     settings = {**config.data, "source": config.source, "target": config.target}
@@ -139,17 +143,12 @@ def common_rate(config: Config, recordings: Recordings) -> float:
     return config.data.sample_rate or slowest
 
 
-def window_size(config: Config, recordings: Recordings, rate: float) -> int:
-    """With `data.seconds`, a length that is quick to transform and that the recordings allow."""
-    if recordings.dataset.features:
-        return 1
+def window_size(config: Config, seconds: pd.Series, rate: float) -> int:
+    """With `data.seconds`, a length that is quick to transform and that such recordings allow."""
     if not (longest := config.data.seconds):
         return int(config.data.window)
-    seconds = (
-        np.array([len(x) for x in recordings.signals.values()]) / recordings.rows["sample_rate"]
-    )
     # A recording should hold two windows, to be split in time. A snapshot need hold only one.
-    seconds /= 2 if config.data.goal == "diagnosis" else 1
+    seconds = seconds / (2 if config.data.goal == "diagnosis" else 1)
     # One stray short file is an error to report, and no reason to shorten every window.
     samples = rate * min(longest, max(seconds.min(), min(seconds.median(), longest) / 4))
     sizes = (2**a * 3**b * 5**c for a in range(4, 21) for b in range(7) for c in range(2))
@@ -166,8 +165,11 @@ def at_rate(
     """The signals as the windows are cut from them. The user's own are inspected first."""
     rows, limit = recordings.rows, config.data.max_samples or None
     if recordings.dataset.own:
-        pairs = zip(rows.to_dict("records"), recordings.signals.values(), strict=True)
-        found = list(inspection.findings(pairs, window / rate))
+        records = rows.to_dict("records")
+        found = [
+            *inspection.findings(zip(records, recordings.signals.values(), strict=True)),
+            *inspection.too_short(zip(records, recordings.seconds, strict=True), window / rate),
+        ]
         if fatal := [text for text, stops in found if stops]:
             raise all_of(fatal)
         if found:

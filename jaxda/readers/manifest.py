@@ -5,7 +5,8 @@ import io
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,11 +25,16 @@ TRUTH = dict.fromkeys(("true", "1", "yes", "y"), True) | dict.fromkeys(
     ("false", "0", "no", "n", ""), False
 )
 SPLITS = {"": "", "train": "train", "test": "test", "validation": "validation", "val": "validation"}
+NUMBERS = ("sample_rate", "rpm", "time", *ORDERS)
 NAMES = ("domain", "label", "unit", "channel")
 
 
 def dataset(path: Path, goal: str, encoding: str) -> Dataset:
-    table = read(path, encoding, needs(goal))
+    return as_dataset(read(path, encoding, needs(goal)), partial(signal, encoding=encoding))
+
+
+def as_dataset(table: pd.DataFrame, read_row: Callable[[dict[Any, Any]], np.ndarray]) -> Dataset:
+    """`read_row` gives a row's signal in its own units."""
     if faults := [fault for row in table["_faults"] for fault in row]:
         raise all_of(faults)
 
@@ -36,7 +42,7 @@ def dataset(path: Path, goal: str, encoding: str) -> Dataset:
         found, faults, size = [], [], 0
         for row in rows.to_dict("records"):
             try:
-                found.append(signal(row, encoding))
+                found.append(read_row(row) * np.float32(row["_in_g"]))
             except UserError as error:
                 faults.append(f"{row['_where']}: {error}")
             if found and (size := size + found[-1].size) > signals.MAX_SAMPLES:
@@ -53,30 +59,42 @@ def needs(goal: str) -> tuple[str, ...]:
 
 
 def signal(row: dict[Any, Any], encoding: str) -> np.ndarray:
-    return signals.read(Path(row["_file"]), row["channel"], encoding) * np.float32(row["_in_g"])
+    return signals.read(Path(row["_file"]), row["channel"], encoding)
 
 
-def is_manifest(path: Path, encoding: str) -> bool:
+def read(path: Path, encoding: str, required: tuple[str, ...] = ()) -> pd.DataFrame:
+    return tabulate(_rows(path, encoding, required), path.parent, required, {})
+
+
+def gather(
+    paths: list[Path], encoding: str, required: tuple[str, ...], fallbacks: dict[str, str]
+) -> pd.DataFrame:
+    """The rows of those that are manifests, and a row for each signal file."""
+    rows = []
+    for path in paths:
+        if _is_manifest(path, encoding):
+            rows += [row | {"_folder": str(path.parent)} for row in _rows(path, encoding, required)]
+        elif required:
+            raise UserError(
+                f"{path} is not a manifest. Remaining life needs one, with unit and time."
+            )
+        else:
+            rows.append({"path": str(path), "_where": str(path)})
+    return tabulate(rows, Path(), required, fallbacks)
+
+
+def _is_manifest(path: Path, encoding: str) -> bool:
     if path.suffix.lower() not in signals.TEXT or not path.is_file():
         return False
     with path.open(encoding=codec(encoding), errors="replace") as file:
         return _find_header(file.read(2**14).splitlines()) is not None
 
 
-def read(
-    path: Path, encoding: str, required: tuple[str, ...] = (), **fallbacks: str
-) -> pd.DataFrame:
-    """Further columns: `_where` names each row, `_faults` lists what is wrong with it, `_file` is
-    its path from here, and `_in_g` scales it. `fallbacks` fill empty cells."""
-    rows = list(_rows(path, encoding, required))
-    if not rows:
-        raise UserError(f"{path} lists no recordings.")
-    return tabulate(rows, path.parent, required, fallbacks)
-
-
 def tabulate(
     rows: list[dict[str, str]], folder: Path, required: tuple[str, ...], fallbacks: dict[str, str]
 ) -> pd.DataFrame:
+    """Further columns: `_where` names each row, `_faults` lists what is wrong with it, `_file` is
+    its path from here, and `_in_g` scales it. `fallbacks` fill empty cells."""
     filled = [name for name in required if name not in ("label", "failed")]
     table = pd.DataFrame([_parse(cells, folder, filled, fallbacks) for cells in rows])
     if "unit" in table and "time" in required:
@@ -102,13 +120,13 @@ def _parse(
             faults.append(f"{column}: {error}")
         return otherwise
 
-    file = folder / row["path"].replace("\\", "/")
+    file = folder / row.get("_folder", "") / row["path"].replace("\\", "/")
     for name in (name for name in NAMES if name in row):
         row[name] = re.sub(
             r"^'(?=[-+=@])", "", row[name]
         )  # As they keep text from being a formula.
         row[name] = re.sub(r"^(\d+)[.,]0$", r"\1", row[name])  # As spreadsheets write integers.
-    for name in ("sample_rate", "rpm", "time", *ORDERS):
+    for name in NUMBERS:
         if name in row and (name != "time" or name in filled):
             row[name] = attempt(name, lambda text, name=name: _number(name, text))
     row["split"] = attempt("split", lambda text: SPLITS[text.lower()], "")
@@ -124,7 +142,7 @@ def _parse(
     return row | {"_file": str(file), "_faults": [f"{where}: {fault}" for fault in faults]}
 
 
-def _rows(path: Path, encoding: str, required: tuple[str, ...]) -> Iterator[dict[str, str]]:
+def _rows(path: Path, encoding: str, required: tuple[str, ...]) -> list[dict[str, str]]:
     if not path.is_file():
         raise UserError(f"There is no manifest at {path}.")
     if path.stat().st_size > MAX_BYTES:
@@ -147,13 +165,17 @@ def _rows(path: Path, encoding: str, required: tuple[str, ...]) -> Iterator[dict
         other = other or ("configs/diagnose.py" if "label" in header and "time" in absent else "")
         hint = f" For these columns use {other}." if other else ""
         raise UserError(f"{path} lacks the columns: {', '.join(absent)}.{hint}")
+    rows = []
     for record in reader:
         cells, where = [cell.strip() for cell in record], f"{path}, row {first + reader.line_num}"
         if any(cells[len(header) :]):
             raise UserError(f"{where} has more cells than the header. Quote a cell with a comma.")
         if any(cells) and not cells[0].startswith("# "):
             named = dict(zip(header, cells + [""] * len(header), strict=False))
-            yield {k: v for k, v in named.items() if k} | {"_where": where}
+            rows.append({k: v for k, v in named.items() if k} | {"_where": where})
+    if not rows:
+        raise UserError(f"{path} lists no recordings.")
+    return rows
 
 
 def _find_header(lines: list[str]) -> tuple[int, str] | None:

@@ -1,4 +1,4 @@
-"""The commands. Each imports its heavy libraries itself, so `--help` and mistakes answer fast."""
+"""`jaxda train`, `sweep`, `status` and `report`."""
 
 from argparse import Namespace
 from pathlib import Path

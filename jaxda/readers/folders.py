@@ -1,0 +1,32 @@
+"""A starting manifest, from folders laid out as domain/class/file."""
+
+import os
+from pathlib import Path
+
+import pandas as pd
+
+from jaxda.errors import UserError
+from jaxda.readers import manifest, signals
+
+UNLABELLED = ("unlabelled", "unlabeled", "unknown")
+
+
+def survey(root: Path, home: Path, sample_rate: str) -> pd.DataFrame:
+    """Paths are relative to `home`. A file directly in its domain's folder has no label."""
+    rows = []
+    for file in sorted(root.glob("*/**/*")):
+        domain, *between, _ = parts = file.relative_to(root).parts
+        hidden = any(part.startswith((".", "__MACOSX", "~$")) for part in parts)
+        if hidden or file.suffix.lower() not in signals.ENDINGS or not file.is_file():
+            continue
+        path = Path(os.path.relpath(file, home)).as_posix()
+        label = between[0] if between and between[0].lower() not in UNLABELLED else ""
+        rate = signals.stored_rate(file) or sample_rate
+        # With "./" before it, a path stays the same path, and cannot be a formula.
+        rows.append([path if path[0].isalnum() else f"./{path}", domain, label, str(rate), ""])
+        if len(rows) > manifest.MAX_ROWS:
+            raise UserError(f"{root} has over {manifest.MAX_ROWS:,} signal files.")
+    if not rows:
+        endings = ", ".join(signals.ENDINGS)
+        raise UserError(f"{root} has no files laid out as domain/class/file that end in {endings}.")
+    return pd.DataFrame(rows, columns=["path", "domain", "label", "sample_rate", "channel"])
