@@ -27,16 +27,21 @@ PAPER = {
     "train.batch_size": 64,
     "train.optimizer": "rmsprop",
     "train.learning_rate": 1e-3,
-    "weights.domain": 1,
+    "train.schedule": "cosine",
+    "weights.domain": 0.1,
 }
-SMALL = {"model.width": 0.5, "train.epochs": 20, "train.steps_per_epoch": 40}
+SMALL = {
+    "model.width": 0.5,
+    "train.epochs": 20,
+    "train.steps_per_epoch": 40,
+    "train.batch_size": 32,
+}
 DEMO = SMALL | {
     "data.name": "simulated_gearbox",
     "source": "0",
     "target": "1",
     "compare": True,
     "train.epochs": 10,
-    "train.batch_size": 32,
 }
 
 

@@ -72,7 +72,7 @@ def defaults() -> Config:
             "shared_statistics": False,  # mcd, mcd_oc: test with both domains' batch statistics.
             "joint_layers": 1,  # jan, mscjacn: the hidden layers that join the softmax.
             "subdomains": True,  # dense_lmmd: LMMD, or else plain MMD.
-            "weighting": "relative",  # mwsan: from distances to class weights.
+            "weighting": "mass",  # mwsan: from distances to class weights.
             "instance_weights": True,  # mwsan
             "target_count": 0,  # mwsan: the number of target classes. 0: chosen by BIC.
             "components": 10,  # tca

@@ -66,7 +66,7 @@ _RULES: dict[str, Rule] = {
     "model.discriminator": _SIZES,
     "model.discriminator_dropout": _SHARE,
     "model.joint_layers": _between(1, 8),
-    "model.weighting": _one_of("relative", "inverse", "mass", "none"),
+    "model.weighting": _one_of("mass", "relative", "inverse", "none"),
     "model.target_count": _between(0, 1000),
     "model.components": _between(1, 65_536),
     "train.epochs": _between(1, 10_000),

@@ -13,7 +13,7 @@ ROWS = {
     "no instance weights": {"model.instance_weights": False},
     "no class weights": {"model.weighting": "none"},
     "weights inverse": {"model.weighting": "inverse"},
-    "weights by mass": {"model.weighting": "mass"},
+    "weights relative": {"model.weighting": "relative"},
 }
 
 

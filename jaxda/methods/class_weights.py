@@ -7,6 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from jaxda.losses import gaussians
+from jaxda.losses.arrays import nonzero
 from jaxda.losses.gaussians import Mixture
 from jaxda.methods import network
 from jaxda.methods.protocol import Batch, Setup, State
@@ -47,7 +48,7 @@ def match(weighting: str, count: int, labels: Array, source: Array, target: Arra
     weights = {
         "inverse": (size * nearest * similarity).max(0),
         "relative": (size * relative).max(0),
-        "mass": found.shares @ nearest,
+        "mass": found.shares @ nearest / nonzero(known.shares),
     }[weighting]
     return weights / weights.max()
 
