@@ -39,7 +39,8 @@ def check(config: Config, figure: Path) -> Checkup:
         table = dataset.table
         built_in = dict(zip(table.index, dataset.read(table), strict=True))
     kind = "label" if key.goal == "diagnosis" else "unit"
-    seconds, examples, read = {}, {}, []
+    seconds, read = {}, []
+    examples: dict[str, tuple[np.ndarray, float]] = {}
 
     def recordings() -> Iterator[tuple[Any, np.ndarray]]:
         for i, row in table.to_dict("index").items():

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import flax.linen as nn
-from jax import Array
 
 from jaxda.config import Config
 from jaxda.config_files import definitions
@@ -29,13 +28,13 @@ class Recipe:
     schedule: str
     options: Options
 
-    def setup(self, settings: Mapping[str, Array]) -> Setup:
+    def setup(self, settings: Mapping[str, Any]) -> Setup:
         objective = diagnosis(self.classes) if self.classes else REMAINING_LIFE
         descent = optimizer(self.optimizer, settings["learning_rate"], settings["weight_decay"])
         parts = self.extractor, self.heads, objective, descent, SCHEDULES[self.schedule]
         return Setup(*parts, settings, self.options)
 
-    def __call__(self, settings: Mapping[str, Array]) -> Method:
+    def __call__(self, settings: Mapping[str, Any]) -> Method:
         return self.method(self.setup(settings))
 
 

@@ -12,7 +12,7 @@ import pytest  # noqa: E402
 from hypothesis import settings  # noqa: E402
 
 from jaxda import backend  # noqa: E402
-from jaxda.data import phm2012  # noqa: E402
+from jaxda.datasets import cwru, dds, mfpt, phm2009, phm2012  # noqa: E402
 
 backend.configure()
 settings.register_profile("quick", max_examples=20, derandomize=True, deadline=None, database=None)
@@ -28,3 +28,6 @@ def pytest_unconfigure():
 def no_real_downloads(monkeypatch):
     """An address without a scheme, which is refused before any connection is made."""
     monkeypatch.setattr(phm2012, "ARCHIVE", phm2012.ARCHIVE._replace(url="no-downloads-in-tests"))
+    for module in (cwru, dds, phm2009):
+        monkeypatch.setattr(module, "SITE", "no-downloads-in-tests")
+    monkeypatch.setattr(mfpt, "URL", "no-downloads-in-tests/" + mfpt.URL.rpartition("/")[2])

@@ -1,6 +1,7 @@
 """What several test files share: a tiny experiment, and ways to run and inspect it."""
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -8,8 +9,10 @@ from pathlib import Path
 
 import jax
 import numpy as np
+import pytest
 
 from jaxda.config import defaults, override
+from jaxda.config_files import load_config
 from jaxda.training import checkpoints
 
 ROOT = Path(__file__).parent.parent
@@ -33,6 +36,34 @@ TINY = {
 def tiny(**changes):
     """`train__epochs=1` changes train.epochs."""
     return override(defaults(), TINY | {k.replace("__", "."): v for k, v in changes.items()})
+
+
+def tiny_diagnosis(**changes):
+    """Four simulated bearing classes, for a network that compiles in a moment."""
+    settings = {
+        "compare": False,
+        "source": "0",
+        "target": "3",
+        "data.window": 256,
+        "data.step": 256,
+        "data.max_samples": 8192,
+        "data.front_end": "bands",
+        "data.scaling": "none",
+        "model.extractor": "dense",
+        "model.width": 0.06,
+        "model.discriminator": (8,),
+        "train.epochs": 2,
+        "train.steps_per_epoch": 3,
+        "train.batch_size": 16,
+        "runtime.figures": False,
+    }
+    changes = {k.replace("__", "."): v for k, v in changes.items()}
+    return override(load_config("dcadc_cwru:demo"), settings | changes)
+
+
+def needs_data(name):
+    root = os.environ.get("JAXDA_DATA")
+    return pytest.mark.skipif(not (root and Path(root, name).is_dir()), reason=f"needs {name}")
 
 
 def flags(**changes):

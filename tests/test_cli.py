@@ -14,7 +14,12 @@ from tests.support import ROOT
 @pytest.mark.parametrize(
     ("argument", "expected"),
     [
-        ("--config.method=dan", "Did you mean 'dann'? Valid choices: source_only, ddc"),
+        ("--config.method=dnan", "Did you mean 'dan'? Valid choices: source_only, adabn"),
+        ("--config.method=dsan", "dsan needs classes"),
+        ("--config.model.extractor=resnet", "Did you mean 'resnet18'?"),
+        ("--config.data.front_end=raw", "Remaining life averages"),
+        ("--config.data.name=cwru", "This config is for rul, and cwru is not"),
+        ("--config.data.encoding=rot13", "an encoding that Python knows"),
         ("--config.source=7", "Valid choices: 1, 2, 3"),
         ("--config.source=2", "must be different domains. Valid choices: 1, 2, 3"),
         ("--config.train.epochs=0", "train.epochs is 0. Valid choices: from 1"),
@@ -23,7 +28,7 @@ from tests.support import ROOT
         ("--config.train.epochs=2.5", "whole number"),
         ("--config.train.learning_rate=nan", "above 0"),
         ("--config.weights.mmd=-1", "0 or more"),
-        ("--config.data.name=phm", "Valid choices: simulated, phm2012"),
+        ("--config.data.name=phm", "Valid choices: simulated, simulated_gearbox, phm2012"),
         ("--config.model.filters=4,4", "one entry per block"),
         ("--config.model.pools=64,64,64", "1280 bins"),
         ("--config.num_seeds=1000000", "100,000"),
@@ -31,7 +36,7 @@ from tests.support import ROOT
         ("--config.seed", "needs a value"),
         ("--epochs=3", "Unknown argument"),
         ("--config=mcd_oc_phm:tiny", "Valid choices: full, small, demo"),
-        ("--config=elsewhere/mcd_oc_phm.py", "Valid choices: mcd_oc_phm"),
+        ("--config=elsewhere/mcd_oc_phm.py", "Valid choices: dcadc_cwru"),
     ],
 )
 def test_a_mistake_exits_2_and_writes_nothing(argument, expected, tmp_path, monkeypatch, capsys):
@@ -73,12 +78,8 @@ def test_the_default_is_the_papers_model_on_real_data():
     config = load_config(str(ROOT / "configs/mcd_oc_phm.py"))
     assert (config.data.name, config.source, config.target) == ("phm2012", "3", "2")
     assert (config.model.filters, config.model.hidden) == ((80, 160, 320), 1440)
-    assert config.train.to_dict() == {
-        "epochs": 40,
-        "steps_per_epoch": 0,
-        "batch_size": 50,
-        "learning_rate": 2e-4,
-    }
+    paper = {"epochs": 40, "steps_per_epoch": 0, "batch_size": 50, "learning_rate": 2e-4}
+    assert paper.items() <= config.train.to_dict().items()
     assert load_config("mcd_oc_phm:small").data.name == "phm2012"
 
 
@@ -101,4 +102,5 @@ def test_the_wheel_ships_every_module_config_and_launch_file(tmp_path):
     shipped = set(zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist())
     wanted = {path.relative_to(ROOT).as_posix() for path in ROOT.glob("jaxda/**/*.py")}
     wanted |= {f"jaxda/{d}/{p.name}" for d in ("configs", "launch") for p in ROOT.glob(f"{d}/*.py")}
+    wanted.add("jaxda/datasets/checksums.txt")
     assert "jaxda/configs/mcd_oc_phm.py" in wanted and wanted <= shipped

@@ -6,10 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.signal import hilbert
 
-from jaxda.data import frontends, phm2012, simulated, simulator
+from jaxda.data import frontends
 from jaxda.data.recordings import remaining_life
 from jaxda.data.tasks import make_task
 from jaxda.data.windows import histories
+from jaxda.datasets import phm2012, simulated, simulator
 from jaxda.errors import UserError
 
 TABLE = phm2012.dataset().table
@@ -38,7 +39,7 @@ def test_pooled_domains_and_combined_filters():
     ("arguments", "message"),
     [
         (("1,2", "2"), "must be different"),
-        (("1", "2", "colour=red"), "Unknown column"),
+        (("1", "2", "colour=red"), "Unknown column 'colour'"),
         (("1", "2", "", "unit=Bearing1_1"), "Unknown target unit.*Bearing2_1"),
         (("1", "2", "train"), "column=value"),
         (("1", "2", "split=test", "", "", "split=test"), "whole source"),

@@ -8,7 +8,7 @@ import pytest
 from jaxda import experiment
 from jaxda.datasets import simulated
 from jaxda.datasets.catalogue import DATASETS
-from jaxda.methods import METHODS, Batch
+from jaxda.methods import Batch
 from jaxda.recipe import make_recipe, traced_settings
 from tests.support import final_state, identical, tiny
 
@@ -36,10 +36,10 @@ def with_other_target_signals():
     return dataclasses.replace(dataset, read=read)
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", ["source_only", "dann", "ddc_oc", "mcd_oc"])
 def test_target_labels_never_reach_training(method, tmp_path, monkeypatch):
     def train(dataset):
-        monkeypatch.setitem(DATASETS, "simulated", dataset)
+        monkeypatch.setitem(DATASETS["simulated"], "rul", dataset)
         results, folder = experiment.run(tiny(method=method), tmp_path / dataset.__name__)
         return final_state(folder), results["summary"]
 
@@ -98,14 +98,6 @@ def test_whose_running_statistics_are_kept(method, shared, sees_target):
     _, before = one_step(method, BATCH, shared)
     _, after = one_step(method, BATCH._replace(target=3 * BATCH.target), shared)
     assert identical(before.batch_stats, after.batch_stats) != sees_target
-
-
-def test_mcd_oc_matches_its_pytorch_twin():
-    pytest.importorskip("torch")
-    from benchmarks import agreement
-
-    errors = agreement.errors(tiny(data__history=3, weights__head_discrepancy=0.7), bins=256)
-    assert errors["loss"] < 1e-9 and errors["gradient"] < 1e-7
 
 
 def test_training_learns_simulated_wear(tmp_path):

@@ -5,7 +5,10 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
+from jaxda.models import EXTRACTORS
+from jaxda.models.convolution import conv
 from jaxda.models.layers import GRU, ConvBlock
+from tests.support import tiny
 
 
 def plain_block(variables, x, pool, train):
@@ -78,3 +81,52 @@ def test_gru_matches_flax_cell():
     for step in range(4):
         state, _ = nn.GRUCell(5).apply({"params": theirs}, state, x[:, step])
     np.testing.assert_allclose(GRU(5).apply({"params": ours}, jnp.asarray(x)), state, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("shape", "kernel", "filters", "stride"),
+    [
+        ((32, 1), 7, 3, 1),
+        ((30, 9), 4, 2, 1),
+        ((30, 9), 3, 12, 1),
+        ((50, 1), 16, 2, 4),
+        ((13, 3), 1, 2, 2),
+        ((8, 7, 2), 4, 3, 2),
+        ((5, 5, 1), 3, 2, 1),
+    ],
+)
+def test_every_cpu_form_of_convolution_matches_lax(shape, kernel, filters, stride):
+    rng, space = np.random.default_rng(0), len(shape) - 1
+    x, weights = (
+        rng.normal(size=(2, *shape)),
+        rng.normal(size=(*[kernel] * space, shape[-1], filters)),
+    )
+
+    def plain(x, weights):
+        layer = nn.Conv(filters, (kernel,) * space, stride, use_bias=False)
+        return layer.apply({"params": {"kernel": weights}}, x)
+
+    with jax.enable_x64():
+        ours, theirs = (
+            jax.jit(jax.value_and_grad(lambda *a, f=f: jnp.sin(f(*a)).sum(), (0, 1)))(x, weights)
+            for f in (lambda x, weights: conv(x, weights, stride), plain)
+        )
+    chex.assert_trees_all_close(ours, theirs, atol=1e-9)
+
+
+@pytest.mark.parametrize("name", EXTRACTORS)
+def test_every_extractor_takes_signals_images_and_feature_rows(name):
+    extractor = EXTRACTORS[name](tiny().model)
+    for shape in [(2, 1024), (1, 32, 32), (1, 150)]:
+        x = jnp.zeros((3, *shape))
+        layers, _ = jax.eval_shape(
+            lambda x: extractor.init_with_output(jax.random.key(0), x, False), x
+        )
+        assert jax.tree.leaves(layers)[-1].ndim == 2 and len(jax.tree.leaves(layers)[-1]) == 3
+
+
+def test_resnet_18_has_the_published_layers():
+    extractor, x = EXTRACTORS["resnet18"](tiny().model), jnp.zeros((1, 1, 1024))
+    params = jax.eval_shape(lambda: extractor.init(jax.random.key(0), x, False))["params"]
+    kernels = [block["kernel"].shape[0] for block in params.values()]
+    assert (kernels.count(7), kernels.count(3), kernels.count(1)) == (1, 16, 3)

@@ -11,7 +11,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from jaxda.problem import prepare
 
 from jaxda import cli, experiment
 from jaxda.config import override
@@ -19,7 +18,8 @@ from jaxda.config_files import load_config
 from jaxda.datasets import download, phm2012
 from jaxda.errors import UserError
 from jaxda.evaluation.metrics import life_errors
-from tests.support import TINY
+from jaxda.problems import prepare
+from tests.support import TINY, needs_data
 
 COUNTS = {"Bearing3_1": 3, "Bearing3_3": 4}
 
@@ -219,9 +219,7 @@ def test_the_cache_spares_parsing_until_a_file_changes(home, monkeypatch, tmp_pa
 
 
 DATA_ROOT = os.environ.get("JAXDA_DATA")
-real = pytest.mark.skipif(
-    not (DATA_ROOT and Path(DATA_ROOT, "phm2012").is_dir()), reason="JAXDA_DATA has no phm2012"
-)
+real = needs_data("phm2012")
 
 
 @real
@@ -254,7 +252,9 @@ def test_the_default_task_on_real_data(tmp_path):
 def test_ridge_is_level_with_the_paper():
     def mae(source, target):
         problem = prepare(override(load_config("mcd_oc_phm"), {"source": source, "target": target}))
-        return life_errors(problem.test_rows["label"], problem.references["ridge"])["mae"]
+        return life_errors(problem.test_rows["label"].to_numpy(), problem.references["ridge"])[
+            "mae"
+        ]
 
     scores = [mae(s, t) for s in "123" for t in "123" if s != t]
     assert np.mean(scores) == pytest.approx(0.151, abs=0.01)

@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 from scipy.stats import entropy, norm
+from sklearn import metrics as sk
 from sklearn.linear_model import Ridge
 from sklearn.metrics import mean_absolute_error, root_mean_squared_error
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from jaxda.evaluation import references, selection
+from jaxda.evaluation import metrics, references, selection
 from jaxda.evaluation.metrics import life_errors
 
 
@@ -58,3 +59,23 @@ def test_neighbourhood_density_by_definition():
     entropies = [entropy(np.exp(np.delete(unit, i, 0) @ unit[i] / 0.05)) for i in range(9)]
     score = selection.probability_scores(probabilities)["neighbourhood_density"]
     assert score == pytest.approx(-np.mean(entropies))
+
+
+def test_class_scores_match_scikit_learn():
+    rng = np.random.default_rng(0)
+    truth, predicted = rng.choice([0, 1, 3], 60), rng.choice([0, 2, 3], 60)
+    counts = metrics.confusion(truth, predicted, 4)
+    np.testing.assert_equal(counts, sk.confusion_matrix(truth, predicted))
+    expected = sk.precision_recall_fscore_support(truth, predicted, zero_division=0)[:3]
+    np.testing.assert_allclose(list(metrics.class_scores(counts).values()), expected)
+    macro = sk.f1_score(truth, predicted, labels=[0, 1, 3], average="macro")
+    expected = {"accuracy": sk.accuracy_score(truth, predicted), "macro_f1": macro}
+    assert metrics.diagnosis_scores(counts) == pytest.approx(expected)
+
+
+def test_auroc_and_calibration_error():
+    scores = np.random.default_rng(0).integers(5, size=40)
+    expected = sk.roc_auc_score(np.arange(40) < 15, scores)
+    assert metrics.auroc(scores[:15], scores[15:]) == pytest.approx(expected)
+    confidence, right = np.array([0.95, 0.95, 0.55, 0.55]), np.array([1, 1, 1, 1])
+    assert metrics.calibration_error(confidence, right) == pytest.approx((0.05 + 0.45) / 2)

@@ -6,7 +6,6 @@ import psutil
 import pytest
 
 from jaxda import cli, run_folder
-from jaxda.config_files import load_config
 from jaxda.datasets import simulator
 from jaxda.errors import UserError
 from jaxda.sweeps import Sweep, launch
@@ -56,10 +55,23 @@ def test_a_bad_sweep_is_refused(fields, changes, message):
 @pytest.mark.parametrize("path", sorted(ROOT.glob("launch/[!_]*.py")), ids=lambda path: path.stem)
 def test_launch_files_plan_at_every_size(path, tmp_path):
     for preset in ("", ":small", ":demo"):
-        expected = load_config(f"mcd_oc_phm{preset}")
-        for job in launch.load(f"{path}{preset}", {}, tmp_path).jobs:
-            assert job.config.data.name == expected.data.name
-            assert job.config.model.hidden == expected.model.hidden
+        jobs = launch.load(f"{path}{preset}", {}, tmp_path).jobs
+        assert {job.config.data.name.startswith("simulated") for job in jobs} == {preset == ":demo"}
+        assert "source_only" in {job.config.method for job in jobs}
+
+
+def test_a_sweep_narrows_to_the_rows_and_columns_named(tmp_path):
+    whole = launch.load("dcadc_scenario1", {}, tmp_path, methods="dcadc, cnn")
+    assert [job.method for job in whole.jobs] == ["dcadc"] * 6 + ["cnn"] * 6
+    part = launch.load("dcadc_scenario1", {}, tmp_path, "dcadc", "2-1*")
+    assert [(job.config.source, job.config.target) for job in part.jobs] == [("2", "1")]
+    # The paper's mean is over six tasks, and must not stand beside that of fewer.
+    assert [x.plan["published"]["dcadc"]["accuracy"] for x in (whole, part)] == [
+        {"Mean": 0.998},
+        {},
+    ]
+    with pytest.raises(UserError, match="Unknown name in --tasks '9-9'"):
+        launch.load("dcadc_scenario1", {}, tmp_path, tasks="9-9")
 
 
 def test_a_dry_run_writes_nothing(tmp_path, monkeypatch, capsys):
@@ -79,8 +91,9 @@ def test_a_bad_job_stops_the_sweep_before_anything_runs(tmp_path, capsys):
 def test_only_what_is_new_runs_and_nothing_stale_is_reused(tmp_path, capsys, monkeypatch):
     workdir = tmp_path / "w"
 
-    def sweep(**fields):
-        return cli.main(["sweep", launch_file(tmp_path / "s.py", **fields), f"--workdir={workdir}"])
+    def sweep(*options, **fields):
+        file = launch_file(tmp_path / "s.py", **fields)
+        return cli.main(["sweep", file, f"--workdir={workdir}", *options])
 
     assert sweep() == 0
     (folder,) = workdir.glob("source_only*")
@@ -88,7 +101,7 @@ def test_only_what_is_new_runs_and_nothing_stale_is_reused(tmp_path, capsys, mon
     assert sweep() == 0
     assert snapshot(workdir) == everything
 
-    assert sweep(seeds=2, methods=["source_only", "ddc"]) == 0
+    assert sweep("--workers=2", seeds=2, methods=["source_only", "ddc"]) == 0
     assert weights.items() < snapshot(folder / "checkpoints").items()
     assert "2 finished. Seeds: 4 of 4 done, 0 of them diverged" in capsys.readouterr().out
 

@@ -16,9 +16,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jaxda import losses
+from jaxda.config import override
 from jaxda.config_files import load_config
-from jaxda.data.windows import histories
-from jaxda.methods import METHODS, REMAINING_LIFE, Method, Setup, State, align, terms
+from jaxda.data.frontends import FrontEnd
+from jaxda.data.windows import Segments, histories
+from jaxda.methods import Method, State, align, terms
 from jaxda.recipe import make_recipe, traced_settings
 from jaxda.training import devices, driver
 from jaxda.training.batches import Schedule, TrainingData, epoch_rows
@@ -48,10 +50,7 @@ class WithSGD:
     rate: float = 0.1
 
     def __call__(self, settings):
-        parts = self.parts
-        return self.method(
-            Setup(parts.extractor, parts.head, REMAINING_LIFE, optax.sgd(self.rate), settings)
-        )
+        return self.method(self.parts.setup(settings)._replace(optimizer=optax.sgd(self.rate)))
 
 
 MCD_OC = WithSGD(make_recipe(tiny()).method)
@@ -86,20 +85,32 @@ def test_spans_of_any_length_give_the_same_bits():
     assert identical(whole.carries(), stepwise.carries())
 
 
+PAPERS = ("mcd_oc_phm", "dcadc_cwru", "mscjacn_cwru", "dense_lmmd_cwru", "mwsan_gearbox")
+
+
 @pytest.mark.parametrize(
-    ("size", "method"),
+    "name",
     [
-        ("tiny", "mcd_oc"),
-        *(pytest.param("small", method, marks=pytest.mark.slow) for method in METHODS),
-        pytest.param("full", "mcd_oc", marks=pytest.mark.slow),
+        "tiny",
+        *(
+            pytest.param(p + size, marks=pytest.mark.slow)
+            for p in PAPERS
+            for size in ("", ":small")
+        ),
     ],
 )
-def test_the_compiled_loop_matches_a_step_run_operation_by_operation(size, method):
+def test_the_compiled_loop_matches_a_step_run_operation_by_operation(name):
     """Fusion and the reuse of buffers depend on the sizes, and have given wrong gradients."""
-    config = tiny() if size == "tiny" else load_config(f"mcd_oc_phm:{size}")
-    recipe = WithSGD(METHODS[method], make_recipe(config), 0.003)
-    bins = 128 if size == "tiny" else 1280
+    config = tiny() if name == "tiny" else override(load_config(name), {"train.pretrain": 0})
+    classes, bins = 10 * (config.data.goal == "diagnosis"), 128 if name == "tiny" else 1280
+    parts = make_recipe(config, classes)
+    recipe = WithSGD(parts.method, parts, 0.003)
     data = TrainingData(windows(300, 1.0, bins), jnp.linspace(0, 1, 300), windows(200, 2.0, bins))
+    if classes:
+        front_end = FrontEnd(config.data.front_end, config.data.scaling, config.data.window, 1)
+        noise = np.random.default_rng(0).standard_normal((2, 40_000, 1), "f")
+        source, target = (Segments(x, 100 * np.arange(300), front_end) for x in noise)
+        data = TrainingData(source, np.arange(300) % classes, target)
     schedule = Schedule(1, 2, config.train.batch_size)
     compiled = Block(recipe, schedule, data, Placement(CPUS[:1]), [Member(0, SETTINGS)])
     compiled.advance(1)  # So that the ramped terms are not 0.
@@ -143,7 +154,7 @@ def test_data_parallel_matches_one_device(recipe, count):
     one.advance(3)
     many.advance(3)
     chex.assert_trees_all_close(one.carries(), many.carries(), atol=1e-5, rtol=1e-4)
-    np.testing.assert_allclose(one.predict(DATA.target), many.predict(DATA.target), atol=1e-5)
+    chex.assert_trees_all_close(one.predict(DATA.target), many.predict(DATA.target), atol=1e-5)
     program = many._programs.advance.lower(*many._arguments(1)).compile().as_text()
     assert "all-reduce" in program  # The work really is split.
 
@@ -158,20 +169,35 @@ def counting(settings):
         return state._replace(batch_stats=state.batch_stats + len(batch.source))
 
     init = State(jnp.zeros(()), jnp.zeros(()), ())
-    return Method(lambda key, batch: init, step, lambda state, x: x[:, -1, 0], refresh)
+    return Method(lambda key, batch: init, step, lambda state, x: (x[:, -1, 0], x), refresh)
 
 
 def test_refresh_runs_once_an_epoch_and_metrics_are_epoch_means():
     counter = block(Placement(CPUS[:1]), [0], counting)
     for span in (3, 1, 2, 2):
         counter.advance(span)
-    assert counter.carries()[0].state == State(8, 2 * 30, ())
+    assert counter.carries()[0].state == State(8, 2 * 4 * 8, ())
     assert counter.epoch_means() == [{"progress": np.mean([4, 5, 6, 7]) / 8}]
+
+
+def test_pretraining_takes_the_first_epochs_and_has_no_refresh():
+    def with_pretraining(settings):
+        def pretrain(state, batch, key, progress):
+            return state._replace(params=state.params + 100), {}
+
+        return counting(settings)._replace(pretrain=(0.5, pretrain))
+
+    counter = block(Placement(CPUS[:1]), [0], with_pretraining)
+    counter.advance(4)
+    assert counter.epoch_means() == [{}] and counter.failures() == [None]
+    for span in (1, 3):
+        counter.advance(span)
+    assert counter.carries()[0].state == State(404, 4 * 8, ())
 
 
 @pytest.mark.parametrize("count", [1, 64, 65, 150])
 def test_every_window_is_predicted_exactly_once(count):
-    (predicted,) = block(Placement(CPUS[:1]), [0], counting).predict(windows(count))
+    ((predicted, _),) = block(Placement(CPUS[:1]), [0], counting).predict(windows(count))
     np.testing.assert_equal(predicted, np.asarray(windows(count).frames[:, 0]))
 
 
@@ -215,7 +241,8 @@ def test_an_accelerator_takes_as_many_runs_as_fit(monkeypatch, runs, per_device)
     memory = {"bytes_limit": 1100, "bytes_in_use": 50}
     mock = types.SimpleNamespace(platform="gpu", memory_stats=lambda: memory)
     monkeypatch.setattr(jax, "local_devices", lambda: [mock, mock])
-    assert devices.place(runs, lambda placement: 100) == Placement((mock, mock), per_device)
+    placed = devices.place(runs, lambda placement: 100 * placement.per_device)
+    assert placed == Placement((mock, mock), per_device)
 
 
 @given(st.integers(1, 2000), st.integers(1, 8), st.integers(1, 64))

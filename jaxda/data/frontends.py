@@ -118,8 +118,8 @@ class FrontEnd:
         for view in np.split(variance, np.cumsum([size for size, _ in self.views()]), -1)[:-1]:
             view[:] = view.mean() + 1e-3  # Its features share a unit, and so a scale.
         deviation = np.where(variance > 1e-12 * mean**2, np.sqrt(variance), 1)  # Unless constant.
-        mean, deviation = (tuple(x.ravel().tolist()) for x in (mean, deviation))
-        return replace(self, mean=mean, deviation=deviation)
+        means, deviations = (tuple(x.ravel().tolist()) for x in (mean, deviation))
+        return replace(self, mean=means, deviation=deviations)
 
     def views(self) -> tuple[tuple[int, float], ...]:
         """The size and the weight of each part of a channel's features, where it has parts."""

@@ -8,7 +8,7 @@ import pandas as pd
 
 from jaxda.data.augment import augment
 from jaxda.data.frontends import FrontEnd
-from jaxda.data.windows import Segments
+from jaxda.data.windows import Rows, Segments
 from jaxda.errors import UserError
 
 MAX_NUMBERS = 10**9
@@ -16,8 +16,11 @@ MAX_NUMBERS = 10**9
 Signals = Mapping[int, np.ndarray]
 
 
-def segments(front_end: FrontEnd, signals: Signals, windows: pd.DataFrame) -> Segments:
-    """For the front end to run on the device. Only the stretches that windows cover go there."""
+def for_model(front_end: FrontEnd, signals: Signals, windows: pd.DataFrame) -> Rows | Segments:
+    """A front end with statistics runs beforehand. Any other runs on the device, on each batch."""
+    if front_end.scaling == "standard":
+        return Rows(front_end.standardise(inputs(front_end, signals, windows)))
+    # Only the stretches that windows cover go to the device.
     spans = windows.groupby("recording", sort=False)["start"].agg(["min", "max"])
     parts = [signals[row][low : high + front_end.window] for row, low, high in spans.itertuples()]
     offsets = np.cumsum([0, *map(len, parts[:-1])]) - spans["min"]

@@ -73,7 +73,8 @@ def _windows(rows: pd.DataFrame, starts: Mapping[int, np.ndarray]) -> pd.DataFra
 
 def count_apart(windows: pd.DataFrame, length: int) -> int:
     """The most windows that share no sample."""
-    count, free = 0, {}
+    count = 0
+    free: dict[int, int] = {}
     for recording, start in zip(windows["recording"], windows["start"], strict=True):
         if start >= free.get(recording, 0):
             count, free[recording] = count + 1, start + length

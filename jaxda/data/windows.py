@@ -11,26 +11,28 @@ from jax import Array
 
 from jaxda.data.frontends import FrontEnd
 
+Numbers = Array | np.ndarray  # On the host until training puts them on the device.
+
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class Windows:
     """Window i is the `length` frames up to `last[i]`. Frames before `first[i]` repeat that one."""
 
-    frames: Array
-    first: Array
-    last: Array
+    frames: Numbers
+    first: Numbers
+    last: Numbers
     length: int = field(metadata={"static": True})
 
     def __len__(self) -> int:
         return len(self.last)
 
-    def take(self, rows: Array) -> Array:
+    def take(self, rows: Numbers) -> Array:
         steps = jnp.asarray(self.last)[rows, None] + jnp.arange(1 - self.length, 1)
         return jnp.asarray(self.frames)[jnp.maximum(steps, jnp.asarray(self.first)[rows, None])]
 
 
-def histories(frames: Array, units: pd.Series, length: int) -> Windows:
+def histories(frames: Numbers, units: pd.Series, length: int) -> Windows:
     """A window for each snapshot, of its own unit's past. Rows are in order of unit and time."""
     last = np.arange(len(units), dtype=np.int32)
     return Windows(frames, last - units.groupby(units).cumcount().to_numpy(np.int32), last, length)
@@ -41,8 +43,8 @@ def histories(frames: Array, units: pd.Series, length: int) -> Windows:
 class Segments:
     """Windows of recordings laid end to end. The front end runs on each batch as it is taken."""
 
-    samples: Array  # (samples, channels)
-    starts: Array
+    samples: Numbers  # (samples, channels)
+    starts: Numbers
     front_end: FrontEnd = field(metadata={"static": True})
 
     def __len__(self) -> int:
@@ -51,7 +53,7 @@ class Segments:
     def subset(self, rows: np.ndarray) -> "Segments":
         return replace(self, starts=self.starts[rows])
 
-    def take(self, rows: Array) -> Array:
+    def take(self, rows: Numbers) -> Array:
         cut = partial(jax.lax.dynamic_slice_in_dim, self.samples, slice_size=self.front_end.window)
         return self.front_end(jax.vmap(cut)(jnp.asarray(self.starts)[rows]).mT)
 
@@ -61,7 +63,7 @@ class Segments:
 class Rows:
     """Inputs that have passed the front end beforehand."""
 
-    inputs: Array
+    inputs: Numbers
 
     def __len__(self) -> int:
         return len(self.inputs)
@@ -69,5 +71,5 @@ class Rows:
     def subset(self, rows: np.ndarray) -> "Rows":
         return Rows(self.inputs[rows])
 
-    def take(self, rows: Array) -> Array:
+    def take(self, rows: Numbers) -> Array:
         return jnp.asarray(self.inputs)[rows]

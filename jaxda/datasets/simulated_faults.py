@@ -1,6 +1,7 @@
 """Simulated recordings for diagnosis: a bearing and a planetary gearbox, at four conditions."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ def bearings() -> Dataset:
     def record(rng: np.random.Generator, machine: Machine, fault: Any) -> np.ndarray:
         healthy = fault == "healthy"
         wear = np.ones(1), np.array([0 if healthy else SPALL])
-        kind = "outer" if healthy else fault
+        kind: Any = "outer" if healthy else fault
         return simulator.vibration(rng, machine, kind, *wear, SAMPLES, SAMPLE_RATE)[0]
 
     return _dataset(("healthy", "inner", "ball", "outer"), record, **MACHINES[0].bearing.columns())
@@ -27,7 +28,7 @@ def bearings() -> Dataset:
 
 def gearbox() -> Dataset:
     return _dataset(
-        planetary.FAULTS, lambda *args: planetary.vibration(*args, SAMPLES, SAMPLE_RATE)
+        planetary.FAULTS, partial(planetary.vibration, samples=SAMPLES, rate=SAMPLE_RATE)
     )
 
 

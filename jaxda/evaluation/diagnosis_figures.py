@@ -31,7 +31,7 @@ def draw_confusion(path: Path, counts: np.ndarray, classes: Sequence[str], title
                 axes.text(column, row, text, ha="center", va="center", color=ink, fontsize=8)
             slanted = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
             axes.set_xticks(range(len(classes)), classes, **slanted)
-            axes.set_yticks(range(len(present)), [classes[i] for i in present])
+            axes.set_yticks(range(len(present)), np.array(classes)[present])
         axes.spines[:].set_visible(True)
         axes.set(xlabel="Predicted class (% of the row)", ylabel="True class")
         figure.suptitle(title)

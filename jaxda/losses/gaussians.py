@@ -1,7 +1,7 @@
 """Gaussians fitted to rows, and the distance between two. Every shape is fixed, for `vmap`."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import chex
 import jax
@@ -49,7 +49,7 @@ def fit_mixture(
         joint = jnp.log(mixture.shares) - log_volume - jnp.sum(white**2, 2).T / 2
         return jax.nn.softmax(joint), jax.nn.logsumexp(joint, 1).mean()
 
-    def improve(state: tuple[Array, ...]) -> tuple[Array, ...]:
+    def improve(state: Any) -> Any:
         step, memberships, likelihood, _ = state
         memberships, better = expect(fit_components(x, memberships, ridge))
         return step + 1, memberships, better, jnp.abs(better - likelihood) < tolerance

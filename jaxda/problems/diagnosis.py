@@ -1,6 +1,5 @@
 """Diagnosis: recordings are split in time, then cut into windows that each get a class."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 import jax
@@ -11,7 +10,7 @@ from jaxda.card import Card
 from jaxda.config import Config
 from jaxda.data import augment, frontends, labels, splits
 from jaxda.data.frontends import FrontEnd
-from jaxda.data.inputs import inputs, segments
+from jaxda.data.inputs import Signals, for_model, inputs
 from jaxda.data.tasks import Task
 from jaxda.data.windows import Rows, Segments
 from jaxda.errors import UserError
@@ -19,94 +18,103 @@ from jaxda.evaluation import selection
 from jaxda.methods import matching
 from jaxda.problems import reading
 from jaxda.problems.problem import Problem, Samples, Validation, check_pools
-from jaxda.training.batches import SAMPLE, TrainingData
+from jaxda.training.batches import SAMPLE, TrainingData, Windows
 
 MAX_WINDOWS = 5_000_000
 FITTED_WINDOWS = 1000  # About so many of each domain, where `data.seconds` fits the step.
 
 
 def prepare(config: Config, recordings: reading.Recordings) -> Problem:
-    data, task = config.data, recordings.task
-    rate = reading.common_rate(config, recordings)
-    window = (
-        1 if recordings.dataset.features else reading.window_size(config, recordings.seconds, rate)
-    )
-    signals = dict(reading.at_rate(config, recordings, rate, window))
-    for row in task.target.index.union(task.test.index) if data.target_noise else ():
-        signals[row] = augment.noisy(np.random.default_rng(row), signals[row], data.target_noise, 0)
-    scaling, channels = (
-        "standard" if window == 1 else data.scaling,
-        signals[task.source.index[0]].shape[1],
-    )
-    facts = frontends.known_facts(data.front_end, recordings.rows)
-    front_end = FrontEnd(data.front_end, scaling, window, rate, channels, facts)
-    rows, classes = _cut(config, task, signals, window), labels.class_names(task)
+    task, classes = recordings.task, labels.class_names(recordings.task)
+    front_end, signals = _front_end(config, recordings)
+    rows = _cut(config, task, signals, front_end.window)
 
     def numbered(windows: pd.DataFrame) -> np.ndarray:
         return windows["label"].map(classes.index).to_numpy(np.int32)
 
-    def on_device(windows: pd.DataFrame) -> Rows | Segments:
-        if scaling == "standard":
-            return Rows(front_end.standardise(inputs(front_end, signals, windows)))
-        return segments(front_end, signals, windows)
+    front_end, source = _fit_source(config, front_end, signals, rows.source)
+    source_labels = np.resize(numbered(rows.source), len(source))
+    target, test = (for_model(front_end, signals, role) for role in (rows.target, rows.test))
+    if not front_end.is_table:
+        one = jax.eval_shape(source.take, np.zeros(1, int))
+        check_pools(config, one.size // front_end.channels)
 
-    source: Rows | Segments | None = None
-    source_labels = numbered(rows.source)
-    changes = data.augment.split(",") if data.augment and window > 1 else []
-    if scaling == "standard" or changes:
-        copies = [inputs(front_end, signals, rows.source)]
-        copies += [inputs(front_end, signals, rows.source, changes)] if changes else []
-        front_end = front_end.fitted(unscaled := np.concatenate(copies))
-        source, source_labels = (
-            Rows(front_end.standardise(unscaled)),
-            np.tile(source_labels, len(copies)),
-        )
-    source, target = source or on_device(rows.source), on_device(rows.target)
-    training = TrainingData(source, source_labels, target)
-    if window > 1:
-        check_pools(config, jax.eval_shape(source.take, np.zeros(1, int)).size // channels)
-
-    few_source, few_target = (_spread(len(x)) for x in (source, target))
-    samples = Samples(
-        source.subset(few_source), source_labels[few_source], target.subset(few_target)
-    )
-    novelty = None
+    few = _spread(len(source))
+    samples = Samples(source.subset(few), source_labels[few], target.subset(_spread(len(target))))
+    novelty = far = None
     if config.model.reject:
-        arrays = [x.take(np.arange(len(x))) for x in (samples.source, samples.target)]
-        novelty = matching.novelty(
-            arrays[0], samples.labels, arrays[1], len(classes), front_end.views()
-        )
+        sample = _whole(samples.source), samples.labels, _whole(samples.target)
+        novelty = jax.device_get(matching.novelty(*sample, len(classes), front_end.views()))
+        far = np.asarray(jax.jit(matching.Novelty.__call__)(novelty, _whole(test)))
 
     validation = None
     if len(rows.validation):
-        few = [
-            role.iloc[_spread(len(role))] for role in (rows.source, rows.target, rows.validation)
-        ]
-        bands = replace(front_end, kind="bands", scaling="none", facts=(), mean=(), deviation=())
-        energies = (inputs(bands, signals, role).reshape(len(role), -1) for role in few)
-        importance = selection.importance_weights(*energies)
-        validation = Validation(on_device(few[2]), numbered(few[2]), importance)
+        held = rows.validation.iloc[_spread(len(rows.validation))]
+        importance = _importance(front_end, signals, rows._replace(validation=held))
+        validation = Validation(for_model(front_end, signals, held), numbered(held), importance)
 
-    counts = rows.source["label"].value_counts()
-    description = reading.describe(config, recordings, rows) | {
-        "split": data.split,
-        "seconds_per_window": window / rate if window > 1 else None,
-        "source_windows": {name: int(counts[name]) for name in classes},
-        "non_overlapping_test_windows": splits.count_apart(rows.test, window),
-    }
+    counts = np.bincount(source_labels).tolist()
+    description = reading.describe(config, recordings, rows)
     description["windows"]["source"] = len(source)
-    quietest = reading.quietest(signals[i] for i in task.source.index.union(task.target.index))
-    card = Card(front_end, classes, quietest, novelty=jax.device_get(novelty))
-    test, test_rows = on_device(rows.test), rows.test[["path", "start", "label"]]
-    far = (
-        np.asarray(jax.jit(matching.Novelty.__call__)(novelty, test.take(np.arange(len(test)))))
-        if novelty
-        else None
+    description |= {
+        "split": config.data.split,
+        "seconds_per_window": None if front_end.is_table else front_end.window / front_end.rate,
+        "source_windows": dict(zip(classes, counts, strict=True)),
+        "non_overlapping_test_windows": splits.count_apart(rows.test, front_end.window),
+    }
+    card = Card(front_end, classes, reading.quietest(task, signals), novelty=novelty)
+    training, test_rows = (
+        TrainingData(source, source_labels, target),
+        rows.test[["path", "start", "label"]],
     )
     return Problem(card, training, validation, test, test_rows, {}, description, samples, far)
 
 
-def _cut(config: Config, task: Task, signals: Mapping[int, np.ndarray], window: int) -> Task:
+def _front_end(config: Config, recordings: reading.Recordings) -> tuple[FrontEnd, Signals]:
+    """With the signals at its rate."""
+    data, task, is_table = config.data, recordings.task, recordings.dataset.features
+    rate = reading.common_rate(config, recordings)
+    window = 1 if is_table else reading.window_size(config, recordings.seconds, rate)
+    signals = dict(reading.at_rate(config, recordings, rate, window))
+    for row in task.target.index.union(task.test.index) if data.target_noise else ():
+        signals[row] = augment.noisy(np.random.default_rng(row), signals[row], data.target_noise, 0)
+    channels, scaling = (
+        next(iter(signals.values())).shape[1],
+        "standard" if is_table else data.scaling,
+    )
+    facts = frontends.known_facts(data.front_end, recordings.rows)
+    return FrontEnd(data.front_end, scaling, window, rate, channels, facts), signals
+
+
+def _fit_source(
+    config: Config, front_end: FrontEnd, signals: Signals, windows: pd.DataFrame
+) -> tuple[FrontEnd, Rows | Segments]:
+    """The fitted front end, and the source's windows followed by their changed copy."""
+    changes = (
+        config.data.augment.split(",") if config.data.augment and not front_end.is_table else []
+    )
+    if front_end.scaling != "standard" and not changes:
+        return front_end, for_model(front_end, signals, windows)
+    copies = [
+        inputs(front_end, signals, windows, own) for own in ([[], changes] if changes else [[]])
+    ]
+    front_end = front_end.fitted(unscaled := np.concatenate(copies))
+    return front_end, Rows(front_end.standardise(unscaled))
+
+
+def _importance(front_end: FrontEnd, signals: Signals, rows: Task) -> np.ndarray:
+    bands = replace(front_end, kind="bands", scaling="none", facts=(), mean=(), deviation=())
+    few = [role.iloc[_spread(len(role))] for role in (rows.source, rows.target, rows.validation)]
+    return selection.importance_weights(
+        *(inputs(bands, signals, x).reshape(len(x), -1) for x in few)
+    )
+
+
+def _whole(windows: Windows) -> jax.Array:
+    return windows.take(np.arange(len(windows)))
+
+
+def _cut(config: Config, task: Task, signals: Signals, window: int) -> Task:
     data, lengths = config.data, {row: len(signal) for row, signal in signals.items()}
 
     def fitted(rows: pd.DataFrame) -> int:

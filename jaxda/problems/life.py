@@ -29,7 +29,8 @@ def prepare(config: Config, recordings: reading.Recordings) -> Problem:
 
     def frames_by_role(front_end: FrontEnd) -> dict[str, np.ndarray]:
         return {
-            role: frames(front_end, map(signals.get, rows.index)) for role, rows in roles.items()
+            role: frames(front_end, [signals[i] for i in rows.index])
+            for role, rows in roles.items()
         }
 
     front_end = FrontEnd(data.front_end, data.scaling, window, rate, channels)
@@ -54,7 +55,7 @@ def prepare(config: Config, recordings: reading.Recordings) -> Problem:
 
     labels = task.source["label"].to_numpy()
     ridge = references.ridge(bands["source"], labels, bands["test"], task.test["unit"].to_numpy())
-    quietest = reading.quietest(signals[i] for i in task.source.index.union(task.target.index))
+    quietest = reading.quietest(task, signals)
     apart = int((task.test["unit"].value_counts() // data.history).sum())
     return Problem(
         Card(front_end, (), quietest, typical, references.life_interval(task.source)),

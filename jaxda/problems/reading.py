@@ -1,7 +1,7 @@
 """Open a config's data set, choose the task's rows, and read their signals."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -155,8 +155,9 @@ def window_size(config: Config, seconds: pd.Series, rate: float) -> int:
     return max((size for size in sizes if size <= min(samples + 1e-6, 2**20)), default=0) or 16
 
 
-def quietest(signals: Iterable[np.ndarray]) -> float:
-    return float(min(signal.std(0).min() for signal in signals))
+def quietest(task: Task, signals: Mapping[int, np.ndarray]) -> float:
+    """The least deviation of any channel that trains."""
+    return float(min(signals[i].std(0).min() for i in task.source.index.union(task.target.index)))
 
 
 def at_rate(

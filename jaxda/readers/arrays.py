@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from jaxda.errors import UserError
-from jaxda.readers import manifest
+from jaxda.readers.cells import NUMBERS, tabulate
 
 
 def table(
@@ -27,7 +27,7 @@ def table(
         if len(cells) != len(rows):
             raise UserError(f"{name} has {len(cells)} values, for {len(rows)} signals.")
         for row, cell in zip(rows, cells, strict=True):
-            exact = name in manifest.NUMBERS and isinstance(cell, float | np.floating)
+            exact = name in NUMBERS and isinstance(cell, float | np.floating)
             row[name] = "" if pd.isna(cell) else f"{cell:.17e}" if exact else str(cell)
 
     def read(row: Mapping[Any, Any]) -> np.ndarray:
@@ -39,4 +39,4 @@ def table(
         signal = signal.reshape(len(signal), -1).astype(np.float32, copy=False)
         return signal if len(signal) >= signal.shape[1] else signal.T
 
-    return manifest.tabulate(rows, Path(), required, {}), read
+    return tabulate(rows, Path(), required, {}), read

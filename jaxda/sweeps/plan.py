@@ -59,7 +59,8 @@ def narrow(sweep: Sweep, methods: str, tasks: str) -> Sweep:
             kept = (
                 {name: listed[name] for name in wanted} if isinstance(listed, Mapping) else wanted
             )
-            sweep = replace(sweep, **{kind: kept})
+            changed: dict[str, Any] = {kind: kept}
+            sweep = replace(sweep, **changed)
     # A paper's mean is over all its tasks.
     published = {
         row: {metric: {k: v for k, v in of.items() if k != MEAN} for metric, of in metrics.items()}

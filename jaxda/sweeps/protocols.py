@@ -43,5 +43,5 @@ def partial_tasks(
 
 def against_baselines(config: Config) -> Sweep:
     """A config's method and task beside every baseline. Monitored, to compare selection rules."""
-    task = {f"{config.source}-{config.target}": {}}
+    task: dict[str, Changes] = {f"{config.source}-{config.target}": {}}
     return Sweep(override(config, {"monitor": True}), [*BASELINES, config.method], task, seeds=3)

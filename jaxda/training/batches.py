@@ -3,6 +3,7 @@
 from typing import NamedTuple, Protocol, TypeVar
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
@@ -17,19 +18,21 @@ T = TypeVar("T")
 class Windows(Protocol):
     def __len__(self) -> int: ...
 
-    def take(self, rows: Array) -> Array: ...
+    def take(self, rows: Array | np.ndarray) -> Array: ...
 
 
 class TrainingData(NamedTuple):
     """All that training may see. It stays on the device, and batches are gathered there."""
 
     source: Windows
-    labels: Array
+    labels: Array | np.ndarray
     target: Windows
 
     def batch(self, rows: Array) -> Batch:
         """`rows` is (2, batch size): of the source, then of the target."""
-        return Batch(self.source.take(rows[0]), self.labels[rows[0]], self.target.take(rows[1]))
+        return Batch(
+            self.source.take(rows[0]), jnp.asarray(self.labels)[rows[0]], self.target.take(rows[1])
+        )
 
     def sample(self, rows: Array) -> Batch:
         """The first of an epoch's `rows` as one batch."""

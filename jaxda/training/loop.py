@@ -67,7 +67,7 @@ def advance(
         return Carry(state, sums, diverged)
 
     # The loops' lengths are traced: one program serves spans of any length.
-    first = span.start
+    first = jnp.asarray(span.start)
     if method.pretrain:
         share, pretrain = method.pretrain
         boundary = jnp.round(share * jnp.asarray(span.total)).astype(jnp.int32)

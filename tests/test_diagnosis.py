@@ -1,0 +1,195 @@
+"""The diagnosis methods, on simulated bearings."""
+
+import dataclasses
+import functools
+
+import jax
+import numpy as np
+import optax
+import pandas as pd
+import pytest
+
+from jaxda import cli, experiment
+from jaxda.config import override
+from jaxda.config_files import load_config
+from jaxda.datasets import simulated_faults
+from jaxda.methods import METHODS
+from jaxda.models import EXTRACTORS
+from jaxda.problems import prepare
+from jaxda.recipe import make_recipe, traced_settings
+from tests.support import final_state, identical, log, read, tiny_diagnosis
+
+# The weights that each method reads.
+TERMS = {
+    "source_only": (),
+    "adabn": (),
+    "tca": ("tca_ridge",),
+    "ddc": ("mmd",),
+    "ddc_oc": ("mmd", "orthogonality"),
+    "dan": ("mk_mmd",),
+    "jan": ("jmmd",),
+    "coral": ("coral",),
+    "dsan": ("lmmd",),
+    "mcc": ("confusion",),
+    "dann": ("domain",),
+    "cdan": ("domain",),
+    "bsp": ("domain", "bsp"),
+    "tsda": ("domain", "taxonomy"),
+    "pada": ("domain",),
+    "iwan": ("domain", "entropy"),
+    "mcd": ("head_discrepancy", "feature_discrepancy"),
+    "mcd_oc": ("head_discrepancy", "feature_discrepancy", "orthogonality"),
+    "dcadc": ("domain", "mmd", "lmmd", "bsp"),
+    "mscjacn": ("domain", "jmmd"),
+    "dense_lmmd": ("lmmd", "label_mmd"),
+    "mwsan": ("domain",),
+    "matched": ("matched",),
+}
+
+
+@functools.cache
+def batch(front_end="bands"):
+    data = prepare(tiny_diagnosis(data__front_end=front_end)).training
+    return data.batch(np.stack([np.arange(0, 96, 3)] * 2))
+
+
+def stepper(config, data):
+    recipe = make_recipe(config, 4)
+
+    # Compiled without optimisation, which takes far longer than these few steps.
+    @jax.jit(compiler_options={"xla_backend_optimization_level": 0})
+    def step(settings):
+        setup = recipe.setup(settings)._replace(optimizer=optax.sgd(0.1))
+        method, key = recipe.method(setup), jax.random.key(0)
+        before = method.init(key, data)
+        state = method.refresh(before, data) if method.refresh else before
+        return before, *method.step(state, data, key, 0.5)
+
+    return lambda **changes: step(traced_settings(config) | changes)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_each_method_updates_and_each_of_its_terms_changes_the_gradient(method):
+    step = stepper(tiny_diagnosis(method=method), batch())
+    before, after, metrics = step()
+    assert all(np.isfinite(x).all() for x in jax.tree.leaves((after, metrics)))
+    assert not identical(before.params["extractor"], after.params["extractor"])
+    for name in TERMS[method]:
+        low, high = (step(**{name: weight})[1].params["extractor"] for weight in (1e-9, 10.0))
+        assert not identical(low, high), name
+
+
+@pytest.mark.parametrize("extractor", [name for name in EXTRACTORS if name != "dense"])
+def test_each_extractor_trains_with_another_papers_method(extractor):
+    small = {
+        "model__filters": (4,),
+        "model__kernels": (3,),
+        "model__pools": (8,),
+        "model__hidden": 8,
+    }
+    config = tiny_diagnosis(method="jan", model__extractor=extractor, **small)
+    before, after, metrics = stepper(config, batch("image"))()
+    assert np.isfinite(metrics["jmmd"]) and not identical(before.params, after.params)
+
+
+def test_adabn_has_the_weights_of_source_only_and_other_statistics():
+    plain, adapted = (
+        stepper(tiny_diagnosis(method=m), batch())()[1] for m in ("source_only", "adabn")
+    )
+    jax.tree.map(
+        functools.partial(np.testing.assert_allclose, atol=1e-6), plain.params, adapted.params
+    )
+    assert not identical(plain.batch_stats, adapted.batch_stats)
+
+
+def changed_target(labels=None, gain=1):
+    dataset = simulated_faults.bearings()
+    table = dataset.table.copy()
+    if labels:
+        table.loc[table["domain"] == "3", "label"] = labels
+
+    def read(rows):
+        signals = dataset.read(dataset.table.loc[rows.index])
+        return [x * (gain if d == "3" else 1) for x, d in zip(signals, rows["domain"], strict=True)]
+
+    return dataclasses.replace(dataset, table=table, read=read)
+
+
+@pytest.mark.parametrize("labels", [["outer", "healthy", "inner", "ball"], [""] * 4])
+@pytest.mark.parametrize("general", [False, True])
+def test_target_labels_change_nothing_that_training_sees(labels, general):
+    config = tiny_diagnosis()
+    if general:
+        config = override(
+            load_config("diagnose:demo"), {"data.seconds": 0.02, "data.max_samples": 4096}
+        )
+    first, second = prepare(config), prepare(config, changed_target(labels))
+    assert identical(first.training, second.training) and first.card == second.card
+    assert identical(first.card.novelty, second.card.novelty)
+    assert not first.test_rows["label"].equals(second.test_rows["label"])
+
+
+def test_pretraining_never_sees_a_target_signal(tmp_path):
+    config = tiny_diagnosis(method="mscjacn", train__pretrain=0.5, monitor=True)
+    for name, gain in {"plain": 1, "loud": 3}.items():
+        experiment.run(config, tmp_path / name, changed_target(gain=gain))
+    (first, last), (loud_first, loud_last) = log(tmp_path / "plain"), log(tmp_path / "loud")
+    assert first["train"] == loud_first["train"] and "jmmd" not in first["train"]
+    assert last["train"]["jmmd"] != loud_last["train"]["jmmd"]
+    assert not identical(final_state(tmp_path / "plain"), final_state(tmp_path / "loud"))
+
+
+def test_what_a_partial_run_leaves(tmp_path, capsys):
+    changes = {"data__target_classes": "healthy,ball", "model__scales": (8, 4), "num_seeds": 2}
+    config = tiny_diagnosis(method="mwsan", runtime__figures=True, monitor=True, **changes)
+    results, _ = experiment.run(config, tmp_path)
+    assert "Source windows: healthy 26, inner 26, ball 26, outer 26" in capsys.readouterr().err
+    assert list(results["per_class"]) == ["healthy", "ball"]
+    assert results["data"]["non_overlapping_test_windows"] == 12
+    drawn = {path.stem for path in tmp_path.glob("figures/*.png")}
+    assert drawn == {"confusion", "training", "tsne", "class_weights"}
+    assert list(log(tmp_path)[-1]["train"]["class_weights"]) == list(results["classes"])
+
+    truth = pd.read_csv(tmp_path / "test_predictions.csv")["label"]
+    chosen = np.argmax(read(tmp_path / "seeds/1.json")["predictions"], 1)
+    accuracy = np.mean(np.array(results["classes"])[chosen] == truth)
+    assert results["runs"][1]["metrics"]["accuracy"] == pytest.approx(accuracy)
+
+    assert cli.main(["report", str(tmp_path)]) == 0
+    regrets = capsys.readouterr().out.partition("selection rule loses")[2]
+    best = np.mean(
+        [max(x["metrics"]["accuracy"] for x in log(tmp_path) if x["seed"] == s) for s in (0, 1)]
+    )
+    assert "information" in regrets and f"{best:.3f}" in regrets.partition("\noracle")[2]
+
+
+def shifted(method):
+    """The bearing's classes, where the target is louder and its resonances lie higher."""
+    changes = {
+        "data__window": 1024,
+        "data__max_samples": 0,
+        "data__step": 512,
+        "data__scaling": "standard",
+        "target": "2",
+        "model__width": 0.25,
+        "train__optimizer": "adam",
+        "train__learning_rate": 2e-3,
+        "train__epochs": 10,
+        "train__steps_per_epoch": 60,
+        "train__batch_size": 64,
+        "num_seeds": 2,
+    }
+    return tiny_diagnosis(method=method, **changes)
+
+
+@pytest.fixture(scope="module")
+def source_only_accuracy(tmp_path_factory):
+    results, _ = experiment.run(shifted("source_only"), tmp_path_factory.mktemp("plain"))
+    return results["summary"]["accuracy"]["mean"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("method", [name for name in METHODS if name != "source_only"])
+def test_each_method_beats_source_only_on_a_shift(method, source_only_accuracy, tmp_path):
+    results, _ = experiment.run(shifted(method), tmp_path)
+    assert results["summary"]["accuracy"]["mean"] > source_only_accuracy + 0.05
