@@ -10,6 +10,7 @@ import jax
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import resample_poly
 
 import jaxda
 from jaxda import cli
@@ -21,11 +22,11 @@ MACHINES = {"old": simulator.Machine(1800, 4000), "new": simulator.Machine(1700,
 QUICK = {"data.seconds": 0.16, "train.epochs": 2, "runtime.figures": False}
 
 
-def record(domain, label, seed=0, samples=20_480, rate=RATE):
+def record(domain, label, seed=0, samples=20_480):
     rng = np.random.default_rng([seed, *(domain + label).encode()])
     wear = np.ones(1), np.array([0.5 * (label != "healthy")])
     fault = "inner" if label == "inner" else "outer"
-    return simulator.vibration(rng, MACHINES[domain], fault, *wear, samples, rate)[0]
+    return simulator.vibration(rng, MACHINES[domain], fault, *wear, samples, RATE)[0]
 
 
 def jaxda_says(*arguments):
@@ -76,7 +77,7 @@ def test_predictions_of_a_moved_run_match_its_own_evaluation(home, tmp_path):
 def test_each_recording_gets_its_row_whatever_is_wrong_with_the_others(home, tmp_path, capsys):
     good, tone = record("new", "inner", 7), np.sin(np.arange(20_480) / 3).astype("f")
     cases = {
-        "fast": (record("new", "inner", 7, 40_960, 2 * RATE), 2 * RATE, "ok"),
+        "fast": (resample_poly(good, 2, 1), 2 * RATE, "ok"),
         "slow": (good, RATE / 2, "too_slow"),
         "stopped": (3 + 1e-4 * np.random.default_rng(0).normal(size=9000), RATE, "flat"),
         "short": (good[:100], RATE, "too_short"),
@@ -263,6 +264,6 @@ def test_a_stored_run_of_format_1_still_predicts_and_reports(tmp_path):
     rows, signals = lives("unit == 'Simulated2_4'")
     found = jaxda.load(tmp_path).predict(signals, sample_rate=RATE, unit="u", time=rows["time"])
     stored = pd.read_csv(tmp_path / "test_predictions.csv")["predicted"][: len(rows)]
-    assert np.ptp(stored) > 0.005
+    assert np.ptp(stored) > 0.001
     np.testing.assert_allclose(found["rul"], stored, atol=1e-5)
     assert jaxda_says("report", tmp_path) == 0

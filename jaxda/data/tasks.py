@@ -64,6 +64,20 @@ def make_task(
     )
 
 
+def settle_splits(table: pd.DataFrame, target: str) -> pd.DataFrame:
+    """A user's target with no rows marked for the test is split like any other."""
+    in_target = where(table, "domain", target)
+    splits = table["split"].mask(in_target & (table["split"] == "validation"), "test")
+    if (splits[in_target] == "test").all():
+        raise UserError(
+            f"Every row of the target ({target}) has the split test, so none is left to adapt to. "
+            "Mark some as train, or leave their split empty: their labels are never trained on."
+        )
+    return table.assign(
+        split=splits if (splits[in_target] == "test").any() else splits.mask(in_target, "")
+    )
+
+
 def hold_out(task: Task) -> Task:
     """Validation rows: those whose `split` says so, or else a fifth of the source's units."""
     source = task.source

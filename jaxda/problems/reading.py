@@ -104,6 +104,7 @@ def open_task(key: TaskKey, dataset: Dataset | None = None) -> tuple[Dataset, Ta
     else:
         table = labels.relabel(table, key.label, key.classes)
     source, target = tasks.domains(table, key.source, key.target)
+    table = tasks.settle_splits(table, target) if dataset.own else table
     filters = key.source_filter, key.target_filter, key.test_filter, key.validation_filter
     task = tasks.make_task(table, source, target, *filters)
     if dataset.own and not key.validation_filter:
