@@ -28,7 +28,7 @@ PAPER = {
     "train.batch_size": 64,
     "train.optimizer": "sgd",
     "train.learning_rate": 0.01,
-    "train.schedule": "inverse",
+    "train.schedule": "cosine",
     "train.weight_decay": 5e-4,
     "weights.domain": 1,
     "weights.mmd": 1,  # μ

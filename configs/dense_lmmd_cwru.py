@@ -25,6 +25,7 @@ PAPER = {
     "train.batch_size": 64,
     "train.optimizer": "sgd",
     "train.learning_rate": 0.01,
+    "train.schedule": "cosine",
     "weights.domain": 1,
     "weights.lmmd": 0.3,  # At 1, the features can vanish before the classes are learned.
     "weights.label_mmd": 1,
@@ -35,7 +36,6 @@ SMALL = {
     "train.steps_per_epoch": 50,
     "train.batch_size": 32,
     "train.learning_rate": 0.03,
-    "train.schedule": "cosine",
 }
 DEMO = SMALL | {
     "data.name": "simulated",

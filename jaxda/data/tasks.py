@@ -6,6 +6,8 @@ import pandas as pd
 
 from jaxda.errors import UserError, unknown
 
+SPLITS = ("train", "validation", "test", "extra")
+
 
 class Task(NamedTuple):
     source: pd.DataFrame
@@ -123,7 +125,9 @@ def where(table: pd.DataFrame, name: str, values: str, role: str = "") -> pd.Ser
     present = [cell for cell in cells.unique() if cell]
     unsplit = (cells == "") & (name == "split")  # Such a row serves every split.
     wanted = [values] if values in present else [value.strip() for value in values.split(",")]
+    # One list of splits can serve domains that do not all have every split.
+    found = name == "split" and (unsplit.any() or cells.isin(wanted).any())
     for value in wanted:
-        if value not in present and not unsplit.any():
+        if value not in present and not (found and value in SPLITS):
             raise unknown(role + name, value, present)
     return cells.isin(wanted) | unsplit

@@ -13,7 +13,7 @@ FAULTS = {
     "healthy": (1.0, 0.0, 1.0),
     "wear": (3.0, 0.0, 1.0),
     "crack": (1.0, -0.9, 4.0),
-    "chipped": (1.0, 25.0, 0.05),
+    "chipped": (1.0, 40.0, 0.05),
     "missing": (1.0, 12.0, 1.0),
 }
 
@@ -37,7 +37,7 @@ def vibration(
     """Acceleration in g on the ring. The sun turns at `machine.rpm`."""
     stage, (roughness, blow, length) = Stage(), FAULTS[fault]
     orders, turns = stage.orders(), machine.rpm / 60 * np.arange(samples) / rate + rng.random()
-    mesh = sum(4 / k * np.cos(2 * np.pi * k * orders["mesh"] * turns) for k in (1, 2, 3))
+    mesh = sum(1.5 / k * np.cos(2 * np.pi * k * orders["mesh"] * turns) for k in (1, 2, 3))
     since = (orders["sun"] * turns % 1) * orders["mesh"] / orders["sun"]  # In meshes.
     engaged = np.exp(-since / length)
     noise = rng.standard_normal(samples)

@@ -1,6 +1,6 @@
 """Simulated recordings for diagnosis: a bearing and a planetary gearbox, at four conditions."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -13,6 +13,8 @@ from jaxda.datasets.simulator import Machine
 
 SAMPLE_RATE, SAMPLES = 25_600, 102_400
 MACHINES = (Machine(1800, 4000), Machine(1700, 5000), Machine(1600, 6500), Machine(1500, 8500))
+# A gearbox's motor slows only a little under load.
+GEARBOXES = tuple(Machine(1800 - 10 * i, 4000 + 1000 * i) for i in range(4))
 SPALL = 0.4
 
 
@@ -23,25 +25,32 @@ def bearings() -> Dataset:
         kind: Any = "outer" if healthy else fault
         return simulator.vibration(rng, machine, kind, *wear, SAMPLES, SAMPLE_RATE)[0]
 
-    return _dataset(("healthy", "inner", "ball", "outer"), record, **MACHINES[0].bearing.columns())
+    return _dataset(
+        MACHINES, ("healthy", "inner", "ball", "outer"), record, **MACHINES[0].bearing.columns()
+    )
 
 
 def gearbox() -> Dataset:
     return _dataset(
-        planetary.FAULTS, partial(planetary.vibration, samples=SAMPLES, rate=SAMPLE_RATE)
+        GEARBOXES, planetary.FAULTS, partial(planetary.vibration, samples=SAMPLES, rate=SAMPLE_RATE)
     )
 
 
-def _dataset(faults: Iterable[str], record: Callable[..., np.ndarray], **columns: float) -> Dataset:
+def _dataset(
+    machines: Sequence[Machine],
+    faults: Iterable[str],
+    record: Callable[..., np.ndarray],
+    **columns: float,
+) -> Dataset:
     rows = [
         {"path": f"{domain}/{fault}", "domain": str(domain), "label": fault, "rpm": machine.rpm}
-        for domain, machine in enumerate(MACHINES)
+        for domain, machine in enumerate(machines)
         for fault in faults
     ]
 
     def read(rows: pd.DataFrame) -> list[np.ndarray]:
         return [
-            record(np.random.default_rng(list(path.encode())), MACHINES[int(domain)], fault)
+            record(np.random.default_rng(list(path.encode())), machines[int(domain)], fault)
             for path in rows["path"]
             for domain, fault in [path.split("/")]
         ]

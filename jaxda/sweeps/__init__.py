@@ -1,6 +1,6 @@
 """Methods x tasks x settings x seeds, on this machine or on Slurm."""
 
 from jaxda.sweeps.plan import Sweep
-from jaxda.sweeps.protocols import against_baselines, pairs, partial_tasks
+from jaxda.sweeps.protocols import against_baselines, hard_protocol, pairs, partial_tasks
 
-__all__ = ["Sweep", "against_baselines", "pairs", "partial_tasks"]
+__all__ = ["Sweep", "against_baselines", "hard_protocol", "pairs", "partial_tasks"]

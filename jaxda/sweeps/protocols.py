@@ -1,8 +1,9 @@
 """The rows and columns that several launch files share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
-from jaxda.config import Config, override
+from jaxda.config import Config, flatten, override
+from jaxda.config_files import load_config
 from jaxda.datasets.catalogue import DATASETS
 from jaxda.sweeps.plan import Changes, Sweep
 
@@ -45,3 +46,18 @@ def against_baselines(config: Config) -> Sweep:
     """A config's method and task beside every baseline. Monitored, to compare selection rules."""
     task: dict[str, Changes] = {f"{config.source}-{config.target}": {}}
     return Sweep(override(config, {"monitor": True}), [*BASELINES, config.method], task, seeds=3)
+
+
+def hard_protocol(preset: str, data: Changes, tasks: Mapping[str, Changes]) -> Sweep:
+    """The general recipe, its source-only form, and MSCJACN at `:small` on the same split."""
+    recipe = load_config(f"diagnose:{preset}")
+    ours, of_task = dict(flatten(recipe)), ("source", "target", "compare", "data.name")
+    paper = {
+        name: value
+        for name, value in flatten(load_config("mscjacn_cwru:small"))
+        if value != ours[name] and name not in (*of_task, "data.max_samples")
+    }
+    rows = {"source_only": {"method": "source_only"}, "matched": {}, "mscjacn": paper}
+    if preset == "demo":
+        return Sweep(recipe, rows, {"simulated": {}}, seeds=3)
+    return Sweep(override(recipe, data), rows, tasks, seeds=3)
