@@ -8,6 +8,7 @@ from typing import Any
 
 from jaxda.config import Config, data_name, override
 from jaxda.config_rules import check_values
+from jaxda.data.frontends import VIBRATION
 from jaxda.data.recordings import Dataset
 from jaxda.errors import UserError
 from jaxda.problems import Problem, open_task, prepare, task_key
@@ -91,6 +92,8 @@ def train_together(problem: Problem, folders: Sequence[RunFolder]) -> None:
     )
     if by_class := about.get("source_windows"):
         say("Source windows: " + ", ".join(f"{name} {n}" for name, n in by_class.items()))
+    if problem.card.front_end.kind == VIBRATION:
+        say(f"Known for every recording: {', '.join(problem.card.front_end.facts) or 'no rpm'}")
     recipe = make_recipe(config, len(problem.card.classes), problem.card.front_end)
     options = driver.Options(
         config.runtime.checkpoint_seconds, config.monitor, config.runtime.data_parallel

@@ -42,6 +42,7 @@ TABLES = {
     "trailing separator": (text(A, header="a;\n", end=";\n"), ""),
     "quoted": ("".join(f'"{x:.4f}"\n'.replace(".", ",") for x in A), ""),
     "chinese": (text(TIME, A, B, header="时间,振动,温度\n"), "振动"),
+    "minus signs": (text(A, header="a\n").replace("-", "−"), ""),
     "pandas": (pd.DataFrame(A).to_csv(), ""),
     "clock": ("when,a\n" + "".join(f"10:00:00.{i:03d},{x}\n" for i, x in enumerate(A)), ""),
 }
@@ -97,6 +98,7 @@ def test_several_channels_come_in_the_order_named(tmp_path):
         ("x.csv", text(A, header="a\n"), "c", "Unknown channel 'c'"),
         ("x.csv", "12,34\n56,78\n" * 30, "0", "decimal comma, or two"),
         ("x.csv", text(A[:5]) + "overload\n" + text(A), "", "row 6 has 'overload'"),
+        ("x.csv", "a\n#DIV/0!\n" + text(A), "", "row 1 has '#DIV/0!'"),
         ("x.csv", text(A) + "nan\n", "", "Sample 701 is missing, NaN"),
         ("x.csv", text(A, B) + "1.5,\n", "1", "Sample 701 is missing"),
         ("x.csv", text(A, header="振动\n").encode("gbk"), "", "data.encoding"),
@@ -112,6 +114,11 @@ def test_what_is_ambiguous_or_damaged_is_named(name, content, channel, message, 
     with pytest.raises(UserError, match=message) as error:
         signals.read(tmp_path / name, channel)
     assert name in str(error.value)
+
+
+def test_a_slow_wave_is_not_taken_for_time(tmp_path):
+    np.save(tmp_path / "x.npy", np.sin(2 * np.pi * 10 * TIME))
+    assert signals.read(tmp_path / "x.npy").shape == (700, 1)
 
 
 def test_the_encoding_setting_is_used(tmp_path):

@@ -9,7 +9,7 @@ import numpy as np
 from jaxda.errors import UserError, unknown
 
 CHUNK = 2**20  # Samples that a reader holds at a time.
-PEEK = 200  # Samples that show what kind of column this is.
+PEEK = 100  # Samples that show what kind of column this is.
 TIME_NAMES = {"t", "time", "times", "timestamp", "datetime", "seconds", "index", "zeit", "时间"}
 
 
@@ -21,12 +21,14 @@ class Column(NamedTuple):
 
     @property
     def is_clock(self) -> bool:
+        """Text, a name for time, or values that rise on a straight line, but for rounding."""
         if self.head is None or any(_plain(name) in TIME_NAMES for name in self.names):
             return True
-        # No vibration rises in even steps. Rounding may make them differ, or stall some.
-        steps = np.diff(self.head.astype(float))
-        even = len(steps) > 7 and steps.min() >= 0 and steps.max() <= 3 * steps.mean()
-        return bool(even and steps.mean() > 0 and np.ptp(steps) <= 1.5 * steps.mean())
+        head = self.head.astype(float)
+        if len(head) < 8 or not head[-1] > head[0] or (steps := np.diff(head)).min() < 0:
+            return False
+        off_line = np.abs(head - np.linspace(head[0], head[-1], len(head))).max()
+        return bool(off_line <= max(np.ptp(steps), 1e-3 * steps.max()))
 
 
 class Contents(NamedTuple):
@@ -39,17 +41,14 @@ class Contents(NamedTuple):
 
 def choose(columns: Sequence[Column], channel: str) -> list[int]:
     """`channel` is names or numbers from 0, with commas between. Empty means the only signal."""
-    listed = [
-        f"{i} ({column.names[0]})" if column.names else str(i)
-        for i, column in enumerate(columns)
-        if not column.is_clock
-    ]
+    signals = [i for i, column in enumerate(columns) if not column.is_clock]
+    listed = [f"{i} ({columns[i].names[0]})" if columns[i].names else str(i) for i in signals]
     if not listed:
         raise UserError("It holds no signal: no column or variable of numbers, other than time.")
     if not channel:
         if len(listed) > 1:
             raise UserError(f"It has several channels. Set `channel` to: {', '.join(listed[:30])}.")
-        return [i for i, column in enumerate(columns) if not column.is_clock]
+        return signals
 
     chosen = []
     for part in [channel] if _named(columns, channel) else channel.split(","):
@@ -59,7 +58,7 @@ def choose(columns: Sequence[Column], channel: str) -> list[int]:
         # A matrix's name stands for all its columns. Any other name must be that of one.
         if len(found) > 1 and not all(re.search(r":\d+$", columns[i].names[0]) for i in found):
             raise UserError(f"Several channels match {part!r}. Choose from: {', '.join(listed)}.")
-        if any(columns[i].is_clock for i in found):
+        if not set(found) <= set(signals):
             raise UserError(f"Channel {part} is a time or text. Choose from: {', '.join(listed)}.")
         chosen += found
     return chosen
