@@ -16,7 +16,6 @@ RECIPE = {
     "data.name": "",
     "data.seconds": 0.1,
     "data.front_end": "bands",
-    "data.scaling": "standard",
     "data.trends": True,
     "data.history": 1,
     "model.extractor": "none",
@@ -25,7 +24,7 @@ RECIPE = {
     "train.epochs": 10,
     "train.steps_per_epoch": 100,
     "train.batch_size": 128,
-    "train.learning_rate": 3e-3,
+    "train.learning_rate": 1e-2,
     "train.schedule": "cosine",
     "train.weight_decay": 1e-2,
 }

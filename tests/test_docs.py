@@ -1,27 +1,52 @@
 import re
+import shlex
+from pathlib import Path
 
+import pandas as pd
 import pytest
 
-from jaxda import experiment
+from jaxda import cli, experiment
+from jaxda.config_files import call_file, load_config
 from jaxda.sweeps.plan import expand
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-EXAMPLES = {
-    f"{page.stem}-{i}": code
-    for page in PAGES
-    for i, code in enumerate(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S))
-}
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
-def test_python_examples_run_and_give_valid_experiments(name):
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.S)
+
+
+def run_python(page):
+    """In order. A config or launch file must give valid experiments."""
     namespace = {}
-    exec(EXAMPLES[name], namespace)
-    if "get_config" in namespace:
-        experiment.check(namespace["get_config"]("demo"))
-    if "get_sweep" in namespace:
-        experiment.check(*(job.config for job in expand(namespace["get_sweep"]("demo"), {})))
+    for code in blocks(page, "python"):
+        Path("example.py").write_text(code, encoding="utf-8")
+        if "def get_config" in code:
+            experiment.check(load_config("example.py:demo"))
+        elif "def get_sweep" in code:
+            sweep = call_file("example.py:demo", "launch", "get_sweep")
+            experiment.check(*(job.config for job in expand(sweep, {})))
+        else:
+            exec(code, namespace)
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if blocks(p, "python")], ids=lambda page: page.name
+)
+def test_python_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run_python(page)
+
+
+def test_the_way_from_folders_to_predictions(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    run_python(page := ROOT / "docs/own-data.md")
+    for line in "".join(blocks(page, "sh")).splitlines():
+        assert cli.main(shlex.split(line, comments=True)[1:]) == 0, line
+    assert "there is no score" in capsys.readouterr().out
+    heavy = pd.read_csv("predictions.csv")["prediction"][:4]
+    assert heavy.tolist() == ["healthy", "inner", "ball", "outer"]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -6,6 +6,8 @@ from jax import Array
 
 # As shares of a typical life.
 SMOOTHING, RUNNING_IN = 0.005, 0.02
+# Beside the age. A few lives can be fitted in many ways, so weight decay must hold these back most.
+WEAR_SCALE = 0.05
 
 
 def trends(frames: Array, ages: Array) -> Array:
@@ -25,12 +27,9 @@ def trends(frames: Array, ages: Array) -> Array:
         running_in = age - ages[0] <= RUNNING_IN
         start = jnp.where(running_in, mean, start)
         lowest = jnp.where(running_in, smooth, jnp.minimum(lowest, smooth))
-        parts = (
-            jnp.tanh((smooth - lowest) / 2),
-            mean - start,
-            jnp.log(jnp.sqrt(squares / count) + 0.1),
-        )
-        summary = jnp.concatenate([jnp.log(age + RUNNING_IN)[None], *parts])
+        rise, varied = jnp.tanh((smooth - lowest) / 2), jnp.log(jnp.sqrt(squares / count) + 0.1)
+        wear = WEAR_SCALE * jnp.concatenate([rise, jnp.tanh((mean - start) / 2), varied])
+        summary = jnp.concatenate([(age / (age + 0.5))[None], wear])
         return (count, age, smooth, lowest, mean, squares, start), summary
 
     zeros = jnp.zeros(frames.shape[1:])
