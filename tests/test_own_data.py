@@ -80,6 +80,7 @@ def test_each_recording_gets_its_row_whatever_is_wrong_with_the_others(home, tmp
         "fast": (resample_poly(good, 2, 1), 2 * RATE, "ok"),
         "slow": (good, RATE / 2, "too_slow"),
         "stopped": (3 + 1e-4 * np.random.default_rng(0).normal(size=9000), RATE, "flat"),
+        "offset": (np.full(9000, 9.81), 44_100, "flat"),
         "short": (good[:100], RATE, "too_short"),
         "nan": (np.append(good, np.nan), RATE, "error"),
         "norate": (good, "", "error"),

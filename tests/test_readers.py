@@ -182,6 +182,13 @@ def test_a_bad_cell_is_named_with_its_row(old, new, message, tmp_path):
     assert message in fault
 
 
+def test_a_signal_with_a_path_in_its_title_is_no_manifest(tmp_path):
+    (tmp_path / "x.csv").write_text(text(A, header="Path,C:/data/x.csv\nacc\n"))
+    (tmp_path / "m.csv").write_text(CLEAN, encoding="utf-8")
+    table = manifest.gather([tmp_path / "x.csv", tmp_path / "m.csv"], "utf-8", (), {"rpm": "60"})
+    assert table["rpm"].tolist() == [60] * 3
+
+
 def test_a_wav_file_brings_its_rate_and_must_not_be_contradicted(tmp_path):
     soundfile.write(tmp_path / "x.wav", A / 8, 8000)
     table = rows(tmp_path, "path,sample_rate\nx.wav,\nx.wav,12000\n", ())

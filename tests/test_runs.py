@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import resource
 import shutil
 import signal
 import time
@@ -135,6 +136,23 @@ def test_a_damaged_checkpoint_is_named_and_the_one_before_it_serves(tmp_path):
     shutil.rmtree(newest)
     assert experiment.run(config, tmp_path)[0] == results
     assert identical(final_state(tmp_path), expected) and log(tmp_path) == lines
+
+
+def test_a_full_disk_is_named_and_the_checkpoint_before_it_serves(tmp_path, capsys):
+    config = tiny(runtime__checkpoint_seconds=0)
+    results, _ = experiment.run(config, tmp_path)
+    (tmp_path / "seeds/0.json").unlink()
+    shutil.rmtree(tmp_path / "checkpoints/seed_0/6")
+    before, limits = saved_step(tmp_path), resource.getrlimit(resource.RLIMIT_FSIZE)
+    # Python ignores the signal for this limit, so a write fails as on a full disk.
+    resource.setrlimit(resource.RLIMIT_FSIZE, (4096, limits[1]))
+    try:
+        with pytest.raises(UserError, match=r"Could not save a checkpoint.*make room"):
+            experiment.run(config, tmp_path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert saved_step(tmp_path) == before > 0
+    assert experiment.run(config, tmp_path)[0] == results
 
 
 def test_monitoring_scores_and_keeps_every_epoch_and_changes_no_weight(tmp_path):

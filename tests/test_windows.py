@@ -79,7 +79,9 @@ def test_validation_keeps_units_apart_and_leaves_every_class_one():
 def test_resampling_in_chunks_matches_scipy_on_the_whole(rate, up, down, chunk):
     x = 3 + rng.normal(size=(5003, 2))
     ours = np.concatenate(list(resampled(np.split(x, range(chunk, len(x), chunk)), rate, 12_000)))
-    np.testing.assert_allclose(ours, signal.resample_poly(x, up, down, padtype="edge"), atol=1e-9)
+    np.testing.assert_allclose(
+        ours, signal.resample_poly(x - x[0], up, down, padtype="edge") + x[0], atol=1e-9
+    )
 
 
 def test_tiles_ignore_where_chunks_end():

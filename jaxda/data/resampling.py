@@ -29,11 +29,16 @@ def resampled(chunks: Iterable[np.ndarray], rate: float, wanted: float) -> Itera
 
     def convert(part: np.ndarray, count: int) -> np.ndarray:
         first = margin * up // down
-        return resample_poly(part, up, down)[first : first - (-count * up // down)]
+        # A sensor's offset would come out of the filter with a ripple.
+        return (
+            resample_poly(part - offset, up, down)[first : first - (-count * up // down)] + offset
+        )
 
     held = None
     for chunk in filter(len, chunks):
-        held = np.concatenate([chunk[:1].repeat(margin, 0) if held is None else held, chunk])
+        if held is None:
+            offset, held = chunk[0].copy(), chunk[:1].repeat(margin, 0)
+        held = np.concatenate([held, chunk])
         if (count := (len(held) - 2 * margin) // down * down) > 0:
             yield convert(held, count)
             held = held[count:]

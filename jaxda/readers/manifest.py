@@ -64,7 +64,10 @@ def gather(
     rows = []
     for path in paths:
         if _is_manifest(path, encoding):
-            rows += [row | {"_folder": str(path.parent)} for row in _rows(path, encoding, required)]
+            rows += [
+                row | {"_folder": str(path.parent), "split": ""}
+                for row in _rows(path, encoding, required)
+            ]
         elif required:
             raise UserError(
                 f"{path} is not a manifest. Remaining life needs one, with unit and time."
@@ -78,7 +81,12 @@ def _is_manifest(path: Path, encoding: str) -> bool:
     if path.suffix.lower() not in signals.TEXT or not path.is_file():
         return False
     with path.open(encoding=codec(encoding), errors="replace") as file:
-        return _find_header(file.read(2**14).splitlines()) is not None
+        lines = file.read(2**14).lower().splitlines()
+    # An instrument's title may have a line for a path, too, but rows of numbers follow it.
+    header = _find_header(lines)
+    below = lines[header[0] + 1 :] if header else []
+    numbers = sum(bool(re.fullmatch(r"[-+\d.,;:e\s]+", line.strip(",; "))) for line in below)
+    return header is not None and 2 * numbers <= len(below)
 
 
 def _rows(path: Path, encoding: str, required: tuple[str, ...]) -> list[dict[str, str]]:
