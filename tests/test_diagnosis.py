@@ -170,7 +170,7 @@ def shifted(method):
         "data__max_samples": 0,
         "data__step": 512,
         "data__scaling": "standard",
-        "target": "2",
+        "target": "1",
         "model__width": 0.25,
         "train__optimizer": "adam",
         "train__learning_rate": 2e-3,
@@ -179,6 +179,8 @@ def shifted(method):
         "train__batch_size": 64,
         "num_seeds": 2,
     }
+    # The source's statistics cannot absorb a change of level, which is most of this shift.
+    changes |= {"model__shared_statistics": True, "weights__tca_ridge": 0.01}
     return tiny_diagnosis(method=method, **changes)
 
 

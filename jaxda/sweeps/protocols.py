@@ -16,8 +16,9 @@ DEVELOPMENT = {
 }
 BASELINES = (
     *("source_only", "adabn", "ddc", "dan", "jan", "coral", "dann", "cdan", "dsan", "bsp", "mcc"),
-    *("mcd", "tsda", "tca", "pada", "iwan"),
+    *("mcd", "tsda", "tca"),
 )
+FOR_PARTIAL = ("pada", "iwan")
 
 
 def pairs(name: str, sources: Iterable[str], targets: Iterable[str] = ()) -> dict[str, Changes]:
@@ -45,7 +46,8 @@ def partial_tasks(
 def against_baselines(config: Config) -> Sweep:
     """A config's method and task beside every baseline. Monitored, to compare selection rules."""
     task: dict[str, Changes] = {f"{config.source}-{config.target}": {}}
-    return Sweep(override(config, {"monitor": True}), [*BASELINES, config.method], task, seeds=3)
+    rows = [*BASELINES, *(FOR_PARTIAL if config.data.target_classes else ()), config.method]
+    return Sweep(override(config, {"monitor": True}), rows, task, seeds=3)
 
 
 def hard_protocol(preset: str, data: Changes, tasks: Mapping[str, Changes]) -> Sweep:
