@@ -1,6 +1,5 @@
 """The values that each setting may take."""
 
-import codecs
 import math
 from collections.abc import Callable
 from typing import Any
@@ -23,7 +22,7 @@ def _one_of(*choices: str) -> Rule:
 
 def _is_encoding(name: str) -> bool:
     try:
-        return bool(codecs.lookup(name)) and b"".decode(name) == ""
+        return bool("a".encode(name))
     except LookupError:
         return False
 

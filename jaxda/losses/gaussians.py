@@ -54,7 +54,7 @@ def fit_mixture(
         memberships, better = expect(fit_components(x, memberships, ridge))
         return step + 1, memberships, better, jnp.abs(better - likelihood) < tolerance
 
-    start = jnp.array(0), memberships, jnp.array(-jnp.inf, x.dtype), jnp.array(False)
+    start = jnp.array(0), memberships, jnp.array(-jnp.inf, jnp.result_type(x)), jnp.array(False)
     _, memberships, _, converged = jax.lax.while_loop(
         lambda state: (state[0] < steps) & ~state[3], improve, start
     )
