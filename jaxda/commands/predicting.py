@@ -39,7 +39,7 @@ def predict(arguments: Namespace) -> int:
         return signals.stream(Path(row["_file"]), row["channel"], encoding)
 
     with ExitStack() as stack:
-        drafts = {path: stack.enter_context(files.replacing(path)) for path in outputs}
+        drafts = {path: stack.enter_context(files.replacing(path.resolve())) for path in outputs}
         streams = {p: stack.enter_context(d.open("w", encoding="utf-8")) for p, d in drafts.items()}
 
         def per_window(rows: Any) -> None:
@@ -62,7 +62,7 @@ def export(arguments: Namespace) -> int:
 
     model = Model(arguments.workdir, arguments.config)
     _spare([arguments.output], [], arguments.workdir)
-    model.export(arguments.output)
+    model.export(arguments.output.resolve())
     front_end = model.card.front_end
     second = f" and {', '.join(front_end.facts)}" if front_end.facts else ""
     second = second if model.classes else " and seconds in service"
@@ -74,10 +74,10 @@ def export(arguments: Namespace) -> int:
 
 
 def _spare(outputs: list[Path], inputs: list[Path], run: Path) -> None:
-    """Refuses an output that would replace an input, the other output, or a file of the run."""
+    """Refuses an output that would replace an input, the other output, a device or the run."""
     of_run = [*run.glob("*.json*"), *run.glob("*.npz"), run / "test_predictions.csv"]
     taken = {path.resolve() for path in (*inputs, *of_run)}
     for path in outputs:
-        if path.resolve() in taken or path.is_dir():
+        if path.resolve() in taken or (path.exists() and not path.is_file()):
             raise UserError(f"Writing {path} would overwrite something needed. Name another file.")
         taken.add(path.resolve())

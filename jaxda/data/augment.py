@@ -14,7 +14,7 @@ def augment(
     batch, _, samples = windows.shape
     x = windows - windows.mean(-1, keepdims=True)
     if "speed" in names:
-        factors = 1 + SPEED * rng.standard_normal(batch).clip(-2, 2)
+        factors = 1 + SPEED * np.clip(rng.standard_normal(batch), -2, 2)
         x = np.stack([_stretched(own, factor) for own, factor in zip(x, factors, strict=True)])
         facts = np.concatenate([facts[:, :1] * factors[:, None], facts[:, 1:]], 1, dtype="f")
     if "response" in names:

@@ -3,7 +3,7 @@
 import zipfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -25,13 +25,13 @@ class Variable(NamedTuple):
 
 
 def open_npy(path: Path, stack: ExitStack) -> Contents:
-    return _contents({"array": _stored_array(stack.enter_context(path.open("rb")))})
+    return _contents({"array": _stored_array(partial(path.open, "rb"), stack)})
 
 
 def open_npz(path: Path, stack: ExitStack) -> Contents:
     archive = stack.enter_context(zipfile.ZipFile(path))
     names = [name for name in archive.namelist() if name.endswith(".npy")]
-    return _contents({n[:-4]: _stored_array(stack.enter_context(archive.open(n))) for n in names})
+    return _contents({n[:-4]: _stored_array(partial(archive.open, n), stack) for n in names})
 
 
 def open_mat(path: Path, stack: ExitStack) -> Contents:
@@ -108,28 +108,33 @@ def _array(array: Any) -> Variable | None:
     return Variable(max(array.shape), array.size // max(array.shape), read)
 
 
-def _stored_array(file: IO[bytes]) -> Variable | None:
+def _stored_array(opener: Callable[[], IO[bytes]], stack: ExitStack) -> Variable | None:
     """Of a .npy stream. A memory map would keep all that it has read in the process's memory."""
-    layout = np.lib.format
-    old = layout.read_magic(file) == (1, 0)
-    shape, fortran, dtype = (layout.read_array_header_1_0 if old else layout.read_array_header_2_0)(
-        file
-    )
+
+    @cache
+    def stream(column: int) -> IO[bytes]:
+        """One for each column: to step back in a zip file is to unpack it again."""
+        return stack.enter_context(opener())
+
+    layout, file = np.lib.format, stream(0)
+    is_old = layout.read_magic(file) == (1, 0)
+    read_header = layout.read_array_header_1_0 if is_old else layout.read_array_header_2_0
+    shape, fortran, dtype = read_header(file)
     shape = tuple(size for size in shape if size != 1)
     if not _is_signal(shape, dtype):
         return None
     origin, samples, columns = file.tell(), max(shape), min(shape) if len(shape) == 2 else 1
     interleaved = (shape[0] == samples) != fortran
 
-    def values(first: int, count: int) -> np.ndarray:
+    def values(file: IO[bytes], first: int, count: int) -> np.ndarray:
         file.seek(origin + first * dtype.itemsize)
         return np.frombuffer(file.read(count * dtype.itemsize), dtype, count)
 
     def read(column: int, start: int, stop: int) -> np.ndarray:
         count = min(stop, samples) - start
         if interleaved:
-            return values(start * columns, count * columns)[column::columns]
-        return values(column * samples + start, count)
+            return values(stream(column), start * columns, count * columns)[column::columns]
+        return values(stream(column), column * samples + start, count)
 
     return Variable(samples, columns, read)
 
