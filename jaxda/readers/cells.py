@@ -12,11 +12,10 @@ from jaxda.data.recordings import ORDERS
 from jaxda.errors import UserError
 from jaxda.readers import signals
 
-MAX_ORDER = {"bpfi": 50, "bpfo": 50, "bsf": 20, "ftf": 1}  # Beyond any bearing's.
+MAX_ORDER = {"bpfi": 50, "bpfo": 50, "bsf": 20, "ftf": 1}  # A larger one is taken for Hz.
 IN_G = {"": 1.0, "g": 1.0, "m/s2": 1 / 9.80665, "mm/s2": 1 / 9806.65}
-TRUTH = dict.fromkeys(("true", "1", "yes", "y"), True) | dict.fromkeys(
-    ("false", "0", "no", "n", ""), False
-)
+TRUTH = {"true": True, "1": True, "1.0": True, "yes": True, "y": True}
+TRUTH |= {"false": False, "0": False, "0.0": False, "no": False, "n": False, "": False}
 SPLITS = {"": "", "train": "train", "test": "test", "validation": "validation", "val": "validation"}
 NUMBERS = ("sample_rate", "rpm", "time", *ORDERS)
 NAMES = ("domain", "label", "unit", "channel")
@@ -54,10 +53,8 @@ def _parse(
 
     file = folder / row.get("_folder", "") / row["path"].replace("\\", "/")
     for name in (name for name in NAMES if name in row):
-        row[name] = re.sub(
-            r"^'(?=[-+=@])", "", row[name]
-        )  # As they keep text from being a formula.
-        row[name] = re.sub(r"^(\d+)[.,]0$", r"\1", row[name])  # As spreadsheets write integers.
+        # Spreadsheets keep text from being a formula by an apostrophe, and write 1 as 1.0.
+        row[name] = re.sub(r"^'(?=[-+=@])|^(\d+)[.,]0$", r"\1", row[name])
     for name in NUMBERS:
         if name in row and (name != "time" or name in filled):
             row[name] = attempt(name, lambda text, name=name: _number(name, text))
