@@ -39,9 +39,11 @@ SMALL = {
 }
 DEMO = SMALL | {
     "data.name": "simulated",
+    "data.step": 128,
+    "source": "2",
     "compare": True,
     "train.epochs": 8,
-    "train.batch_size": 32,
+    "train.pretrain": 0.25,
 }
 
 

@@ -39,7 +39,8 @@ SMALL = {
 DEMO = SMALL | {
     "data.name": "simulated_gearbox",
     "source": "0",
-    "target": "1",
+    "target": "2",
+    "data.step": 50,
     "compare": True,
     "train.epochs": 10,
 }

@@ -14,7 +14,7 @@ from jaxda.datasets.simulator import Machine
 SAMPLE_RATE, SAMPLES = 25_600, 102_400
 MACHINES = (Machine(1800, 4000), Machine(1700, 5000), Machine(1600, 6500), Machine(1500, 8500))
 # A gearbox's motor slows only a little under load.
-GEARBOXES = tuple(Machine(1800 - 10 * i, 4000 + 1000 * i) for i in range(4))
+GEARBOXES = tuple(Machine(1800 - 3 * i, 4000 + 200 * i) for i in range(4))
 SPALL = 0.4
 
 
