@@ -26,6 +26,7 @@ def errors(work: Work) -> dict[str, float]:
     the two libraries draw differently.
     """
     plain = {"model.dropout": 0, "model.discriminator_dropout": 0, "train.ramp": False}
+    plain["train.precision"] = "float32"
     config, rng = override(work.config, plain), np.random.default_rng(0)
     window, side = config.data.window, round(config.data.window**0.5)
     shape = (1, side, side) if config.data.front_end == "image" else (1, window)

@@ -59,11 +59,11 @@ def _seconds(task: Callable[[], object]) -> float:
     return time.perf_counter() - began
 
 
-def _agreement(of: Work) -> dict[str, float]:
+def _agreement(of: Work) -> tuple[dict[str, float], int]:
     os.environ["JAX_PLATFORMS"] = "cpu"
     from benchmarks import agreement
 
-    return agreement.errors(of)
+    return agreement.errors(of), sides.matmul_flops(of)
 
 
 def _start(team: Team, of: Work) -> dict[str, Any]:
@@ -104,7 +104,7 @@ def measure(works: dict[str, Work], seeds: int, processes: int, rounds: int, tog
         pools = {key: [process() for _ in range(team.processes)] for key, team in lineup.items()}
         starts = {k: [submit(p, _start, lineup[k], works[k[0]]) for p in pools[k]] for k in lineup}
         found = {key: [start.result() for start in own][0] for key, own in starts.items()}  # noqa: RUF015
-        errors = {paper: check.result() for paper, check in checks.items()}
+        errors = {paper: check.result()[0] for paper, check in checks.items()}
         if not all(error < TOLERANCE for own in errors.values() for error in own.values()):
             sys.exit(f"jaxda and its twins disagree, so their speeds do not compare: {errors}")
         if len({side["device"] for side in found.values()}) > 1:
@@ -120,6 +120,8 @@ def measure(works: dict[str, Work], seeds: int, processes: int, rounds: int, tog
             series = [one[paper, name] / (team.processes * team.seeds) for one in turns]
             side = found[paper, name] | pools[paper, name][0].submit(_extras).result()
             details[paper][name] = side | {"step_ms": statistics.median(series), "all": series}
+        for paper, own in details.items():
+            own["matmul_floor_ms"] = checks[paper].result()[1] / own["jaxda"]["matmul_gflops"] / 1e6
     return details
 
 
@@ -151,6 +153,7 @@ def main() -> None:
         "--sizes", nargs="+", choices=("paper", "other"), default=["paper", "other"]
     )
     parser.add_argument("--preset", default="", help="such as small; default: the papers' sizes")
+    parser.add_argument("--precision", choices=("float32", "bfloat16"), default="float32")
     parser.add_argument("--seeds", type=int, default=GPU_SEEDS if on_gpu else usable_cores())
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--together", action="store_true", help="compile all papers at once")
@@ -161,7 +164,10 @@ def main() -> None:
         os.environ["TORCHINDUCTOR_CACHE_DIR"] = cache  # Both sides compile from nothing.
         os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # They share a GPU.
         for size in options.sizes:
-            works = {p: work(p, size == "other", options.preset) for p in options.papers}
+            works = {
+                p: work(p, size == "other", options.preset, options.precision)
+                for p in options.papers
+            }
             seeds, details = options.seeds if size == "paper" else 1, {}
             for some in [works] if options.together else [{p: of} for p, of in works.items()]:
                 details |= measure(some, seeds, processes, options.rounds, options.together)

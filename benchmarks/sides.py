@@ -63,14 +63,14 @@ def jaxda_side(work: Work, seeds: int = 1) -> Side:
     return Side(steps, lambda: powers(square).block_until_ready(), kind, jax.__version__)
 
 
-def torch_side(work: Work, compiled: bool = False, threads: int = 0) -> Side:
+def torch_side(work: Work, compiled: bool = False, threads: int = 0, device: str = "") -> Side:
     import torch
 
     from benchmarks import twin_diagnosis, twin_mcd_oc
 
     if threads:
         torch.set_num_threads(threads)
-    device = "cuda" if torch.cuda.is_available() else "cpu"
+    device = device or ("cuda" if torch.cuda.is_available() else "cpu")
     torch.set_float32_matmul_precision("high" if device == "cuda" else "highest")  # As JAX does.
     torch.backends.cudnn.benchmark = True
     config, data = work.config, work.config.data
@@ -80,6 +80,9 @@ def torch_side(work: Work, compiled: bool = False, threads: int = 0) -> Side:
         twin = twin_diagnosis.Twin(config, work.classes, device, mode)
     else:
         twin = twin_mcd_oc.Twin(config, data.window // 2, device, compiled)
+    if config.train.precision == "bfloat16":  # As in jaxda, the extractor's layers alone.
+        reduced = torch.autocast(device, torch.bfloat16)(twin.extractor.forward)
+        twin.extractor.forward = lambda *inputs: reduced(*inputs).float()
     past = torch.arange(1 - data.history, 1, device=device)
 
     def take(signal: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
@@ -107,3 +110,13 @@ def torch_side(work: Work, compiled: bool = False, threads: int = 0) -> Side:
 
     name = torch.cuda.get_device_name() if device == "cuda" else "cpu"
     return Side(steps, matmuls, name, str(torch.__version__))
+
+
+def matmul_flops(work: Work) -> int:
+    """Those of one step's convolutions and matrix products, as the twin does them."""
+    from torch.utils.flop_counter import FlopCounterMode
+
+    side = torch_side(work, device="cpu")
+    with FlopCounterMode(display=False) as counter:
+        side.steps(1)
+    return counter.get_total_flops()

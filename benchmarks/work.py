@@ -34,10 +34,14 @@ class Work(NamedTuple):
         return rng.random((2, FRAMES, self.config.data.window // 2), "f"), rng.random(FRAMES, "f")
 
 
-def work(paper: str, other_size: bool = False, preset: str = "") -> Work:
+def work(
+    paper: str, other_size: bool = False, preset: str = "", precision: str = "float32"
+) -> Work:
     name, classes, batches = PAPERS[paper]
     # Every step adapts: pre-training is the same step with less in it.
-    changes = {"train.pretrain": 0} | (OTHER_SIZE if other_size else {})
+    changes = {"train.pretrain": 0, "train.precision": precision} | (
+        OTHER_SIZE if other_size else {}
+    )
     config = override(load_config(f"{name}:{preset}"), changes)
     classes = OTHER_CLASSES if classes and other_size else classes
     return Work(config, classes, config.train.epochs * batches)

@@ -86,6 +86,7 @@ def defaults() -> Config:
             "learning_rate": 2e-4,
             "schedule": "constant",
             "weight_decay": 0.0,
+            "precision": "float32",  # Or bfloat16, for the extractor's layers in training.
             "pretrain": 0.0,  # The share of the epochs that see the source alone.
             "ramp": True,  # Alignment rises to its weight, or else starts there.
         },

@@ -73,6 +73,7 @@ _RULES: dict[str, Rule] = {
     "train.batch_size": _between(2, 16_384),
     "train.learning_rate": (lambda value: 0 < value < math.inf, "above 0"),
     "train.weight_decay": _NOT_NEGATIVE,
+    "train.precision": _one_of("float32", "bfloat16"),
     "train.pretrain": _SHARE,
     "weights": _NOT_NEGATIVE,
     "runtime.checkpoint_seconds": _NOT_NEGATIVE,

@@ -7,7 +7,9 @@ import pytest
 
 from jaxda.models import EXTRACTORS
 from jaxda.models.convolution import conv
-from jaxda.models.layers import GRU, ConvBlock
+from jaxda.models.gru import GRU
+from jaxda.models.layers import ConvBlock
+from jaxda.models.pooling import max_pool, mean_pool
 from tests.support import tiny
 
 
@@ -28,7 +30,16 @@ def plain_block(variables, x, pool, train):
 @pytest.mark.parametrize("train", [True, False])
 @pytest.mark.parametrize(
     ("channels", "length", "kernel", "pool"),
-    [(1, 32, 7, 8), (1, 12, 4, 1), (1, 30, 3, 4), (3, 32, 5, 4), (3, 21, 2, 2), (2, 8, 1, 2)],
+    [
+        (1, 32, 7, 8),
+        (1, 12, 4, 1),
+        (1, 16, 5, 1),
+        (1, 32, 13, 2),
+        (1, 30, 3, 4),
+        (3, 32, 5, 4),
+        (3, 21, 2, 2),
+        (2, 8, 1, 2),
+    ],
 )
 def test_conv_block_matches_flax_layers(channels, length, kernel, pool, train):
     rng, block = np.random.default_rng(0), ConvBlock(6, kernel, pool)
@@ -59,6 +70,27 @@ def test_a_nan_in_the_input_is_not_pooled_away():
     block, x = ConvBlock(2, 3, 4), jnp.ones((2, 16, 1))
     y = block.apply(block.init(jax.random.key(0), x, False), x.at[0, 6].set(jnp.nan), False)
     assert np.isnan(y[0, 1]).all() and np.isfinite(y[1]).all()
+
+
+@pytest.mark.parametrize("size", [2, 3, 4])
+def test_pools_and_their_gradients_match_plain_reductions_even_at_ties(size):
+    x = np.random.default_rng(0).integers(3, size=(2, 13, 5)).astype("f")
+
+    def plain(reduce):
+        return lambda x, size: reduce(x[:, :12].reshape(2, -1, size, 5), 2)
+
+    for pair in [(max_pool, plain(jnp.max)), (mean_pool, plain(jnp.mean))]:
+        found = [jax.value_and_grad(lambda x, f=f: jnp.sin(f(x, size)).sum())(x) for f in pair]
+        chex.assert_trees_all_close(*found, atol=1e-5)
+
+
+@pytest.mark.parametrize("steps", [1, 3])
+def test_gru_gradients_match_finite_differences(steps):
+    with jax.enable_x64():
+        x = jnp.asarray(np.random.default_rng(0).normal(size=(2, steps, 3)))
+        params = jax.tree.map(lambda w: w.astype(float), GRU(4).init(jax.random.key(0), x))
+        apply = jax.jit(lambda x, params: GRU(4).apply(params, x))
+        chex.assert_numerical_grads(apply, (x, params), 1, atol=1e-6, modes=["rev"])
 
 
 def test_gru_matches_flax_cell():
@@ -93,6 +125,12 @@ def test_gru_matches_flax_cell():
         ((13, 3), 1, 2, 2),
         ((8, 7, 2), 4, 3, 2),
         ((5, 5, 1), 3, 2, 1),
+        ((32, 1), 6, 3, 2),
+        ((6, 128), 3, 2, 1),
+        ((7, 128), 3, 2, 1),
+        ((8, 4, 16), 4, 3, 2),
+        ((7, 3, 16), 4, 3, 2),
+        ((4, 6, 64), 3, 2, 1),
     ],
 )
 def test_every_cpu_form_of_convolution_matches_lax(shape, kernel, filters, stride):

@@ -41,12 +41,14 @@ def extract(
     """In training: the extractor's layers, features last, and the new running statistics."""
     layers, changed = setup.extractor.apply(
         {"params": params, "batch_stats": stats},
-        x,
+        x.astype(jnp.bfloat16) if setup.options.precision == "bfloat16" else x,
         True,
         rngs={"dropout": key},
         mutable="batch_stats",
     )
-    return jax.tree.leaves(layers), changed.get("batch_stats", {})
+    return [layer.astype(x.dtype) for layer in jax.tree.leaves(layers)], changed.get(
+        "batch_stats", {}
+    )
 
 
 def outputs(setup: Setup, heads: Tree, features: Array, key: Array | None = None) -> Array:

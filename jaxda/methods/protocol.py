@@ -50,6 +50,7 @@ class Options(NamedTuple):
     components: int
     pretrain: float
     ramp: bool
+    precision: str
     views: tuple[tuple[int, float], ...]  # The size and weight of each part of the front end.
 
 

@@ -1,4 +1,4 @@
-"""Convolution and max pooling, with forms that are fast inside a loop on CPU.
+"""Convolution, in forms that are fast inside a loop on CPU.
 
 Signals are (batch, length, channels) and weights (kernel, channels, filters); images and their
 weights have a second axis of space. Padding leaves length / stride places, rounded up.
@@ -11,86 +11,78 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jaxda.models import first_layer
+from jaxda.models import winograd
+from jaxda.models.pooling import pools
 
 Padding = tuple[tuple[int, int], ...]
 
 NARROW = 8  # With fewer channels than this, a matrix product is mostly idle.
+WIDE = 128  # From so many, products cost far more than sums. An image needs half as many.
+
+
+def on_cpu() -> bool:
+    return jax.default_backend() == "cpu"
 
 
 def conv(x: Array, weights: Array, stride: int = 1) -> Array:
-    padding = tuple(
-        _padding(length, kernel, stride)
-        for length, kernel in zip(x.shape[1:-1], weights.shape, strict=False)
-    )
-    if jax.default_backend() != "cpu":
+    padding, shape = same_padding(x, weights, stride), output_shape(x, weights, stride)
+    if not on_cpu():
         return _correlate(x, weights, padding, stride)
-    if x.ndim == 3 and stride == 1 and x.shape[2] < NARROW and x.shape[1] % NARROW == 0:
-        # Neighbouring outputs become filters of one convolution with a stride.
-        shifted = [jnp.pad(weights, ((i, NARROW - 1 - i), (0, 0), (0, 0))) for i in range(NARROW)]
-        wide = _strided(x, jnp.concatenate(shifted, -1), padding, NARROW)
-        return wide.reshape(*x.shape[:2], -1)
-    if x.ndim == 3 and stride == 1 and len(weights) > 1:
+    if _suits_winograd(weights, stride, shape):
+        return winograd.correlate(*_without_stride(x, weights, padding, stride))
+    if x.ndim == 3 and x.shape[2] >= NARROW and stride == 1 and len(weights) > 1:
         return _conv_on_cpu(x, weights, padding)
-    return _strided(x, weights, padding, stride)
+    return jnp.matmul(*as_product(x, weights, stride)).reshape(shape)
 
 
-def conv_pool(x: Array, weights: Array, pool: int, stride: int = 1) -> tuple[Array, Array, Array]:
-    """The max-pooled convolution, with each filter's mean and variance before pooling."""
-    lone = x.ndim == 3 and x.shape[2] == 1 and stride == 1
-    if lone and pool > 2 and x.shape[1] % pool == 0 and jax.default_backend() == "cpu":
-        padded = jnp.pad(x[..., 0], ((0, 0), _padding(x.shape[1], len(weights), 1)))
-        return first_layer.conv_pool(padded, weights[:, 0], pool)
-    y = conv(x, weights, stride)
-    rows = y.reshape(-1, y.shape[-1])
-    mean = rows.mean(0)
-    # Both moments from the same pass: the gradient of `var` is several times as slow on CPU.
-    variance = jnp.maximum((rows * rows).mean(0) - mean * mean, 0)
-    # Keep this a reduction. Given a maximum over slices, XLA on CPU (jax 0.10) writes the gradient
-    # over `y` while it still reads the slices, and the result is silently wrong.
-    return (y if pool == 1 else pools(y, pool).max(range(2, 2 * y.ndim - 2, 2))), mean, variance
+def same_padding(x: Array, weights: Array, stride: int) -> Padding:
+    sizes = zip(x.shape[1:-1], weights.shape, strict=False)
+    totals = [max((-(-n // stride) - 1) * stride + kernel - n, 0) for n, kernel in sizes]
+    return tuple((total // 2, total - total // 2) for total in totals)
 
 
-def pools(x: Array, size: int) -> Array:
-    """Each axis of space as two: the pools, and the places in a pool. A remainder is dropped."""
-    sizes = [(length // min(size, length), min(size, length)) for length in x.shape[1:-1]]
-    kept = x[:, *(slice(count * places) for count, places in sizes)]
-    return kept.reshape(len(x), *itertools.chain(*sizes), x.shape[-1])
+def output_shape(x: Array, weights: Array, stride: int) -> tuple[int, ...]:
+    return len(x), *(-(-length // stride) for length in x.shape[1:-1]), weights.shape[-1]
 
 
-def _padding(length: int, kernel: int, stride: int) -> tuple[int, int]:
-    total = max((-(-length // stride) - 1) * stride + kernel - length, 0)
-    return total // 2, total - total // 2
-
-
-def _correlate(x: Array, weights: Array, padding: Padding, stride: int = 1) -> Array:
-    space = "HW"[-len(padding) :]
-    layout = f"N{space}C", f"{space}IO", f"N{space}C"
-    strides = (stride,) * len(padding)
-    return jax.lax.conv_general_dilated(x, weights, strides, padding, dimension_numbers=layout)
-
-
-def _strided(x: Array, weights: Array, padding: Padding, stride: int) -> Array:
-    """Folds each stride into the channels, which leaves a short kernel at stride 1."""
-    kernels = weights.shape[:-2]
-    taps = [-(-kernel // stride) for kernel in kernels]
-    places = [
-        (length + sum(pad) - kernel) // stride + 1
-        for length, pad, kernel in zip(x.shape[1:-1], padding, kernels, strict=True)
-    ]
-    # To whole strides. The far end may also be cut, where no output reads it.
-    edges = [
-        (before, (count + tap - 1) * stride - length - before, 0)
-        for (before, _), count, tap, length in zip(padding, places, taps, x.shape[1:], strict=False)
-    ]
-    x = _fold(jax.lax.pad(x, jnp.zeros((), x.dtype), [(0, 0, 0), *edges, (0, 0, 0)]), stride)
-    whole = [(0, -kernel % stride) for kernel in kernels]
-    weights = _fold(jnp.moveaxis(jnp.pad(weights, [*whole, (0, 0), (0, 0)]), -1, 0), stride)
+def as_product(x: Array, weights: Array, stride: int) -> tuple[Array, Array]:
+    """Two matrices whose product holds the convolution. A row may hold several places."""
+    padding, wide = same_padding(x, weights, stride), NARROW * stride
+    if x.ndim == 3 and stride * x.shape[2] < NARROW and x.shape[1] % wide == 0:
+        # Neighbouring outputs become filters of one convolution with a longer stride.
+        edges = [(start, wide - stride - start) for start in range(0, wide, stride)]
+        weights = jnp.concatenate([jnp.pad(weights, (edge, (0, 0), (0, 0))) for edge in edges], -1)
+        stride = wide
+    places = output_shape(x, weights, stride)[1:-1]
+    x, weights = _without_stride(x, weights, padding, stride)
     patches = [
         x[:, *(slice(i, i + count) for i, count in zip(offset, places, strict=True))]
-        for offset in itertools.product(*map(range, taps))
+        for offset in itertools.product(*map(range, weights.shape[:-2]))
     ]
-    return jnp.concatenate(patches, -1) @ weights.reshape(len(weights), -1).T
+    matrix = weights.reshape(-1, weights.shape[-1])
+    return jnp.concatenate(patches, -1).reshape(-1, len(matrix)), matrix
+
+
+def _suits_winograd(weights: Array, stride: int, shape: tuple[int, ...]) -> bool:
+    *kernels, channels, _ = weights.shape
+    short = len(weights) % stride == 0 and len(weights) // stride in winograd.RULES
+    wide = channels * stride ** len(kernels) >= (WIDE if len(kernels) == 1 else WIDE // 2)
+    return short and wide and not any(places % 2 for places in shape[1:-1])
+
+
+def _without_stride(x: Array, weights: Array, padding: Padding, stride: int) -> tuple[Array, Array]:
+    """Pads, and folds each stride into the channels, which leaves a short kernel at stride 1."""
+    *kernels, _, filters = weights.shape
+    taps = [-(-kernel // stride) for kernel in kernels]
+    # To whole strides. The far end may also be cut, where no output reads it.
+    edges = [
+        (before, (-(-length // stride) + tap - 1) * stride - length - before, 0)
+        for (before, _), tap, length in zip(padding, taps, x.shape[1:], strict=False)
+    ]
+    x = jax.lax.pad(x, jnp.zeros((), x.dtype), [(0, 0, 0), *edges, (0, 0, 0)])
+    weights = jnp.pad(weights, [*((0, -kernel % stride) for kernel in kernels), (0, 0), (0, 0)])
+    folded = _fold(weights.reshape(1, *weights.shape[:-2], -1), stride)
+    return _fold(x, stride), folded.reshape(*taps, -1, filters)
 
 
 def _fold(x: Array, stride: int) -> Array:
@@ -98,6 +90,13 @@ def _fold(x: Array, stride: int) -> Array:
     if x.ndim == 4:
         blocks = blocks.swapaxes(2, 3)
     return blocks.reshape(*blocks.shape[: x.ndim - 1], -1)
+
+
+def _correlate(x: Array, weights: Array, padding: Padding, stride: int = 1) -> Array:
+    space = "HW"[-len(padding) :]
+    layout = f"N{space}C", f"{space}IO", f"N{space}C"
+    strides = (stride,) * len(padding)
+    return jax.lax.conv_general_dilated(x, weights, strides, padding, dimension_numbers=layout)
 
 
 @partial(jax.custom_vjp, nondiff_argnums=(2,))

@@ -13,8 +13,9 @@ import flax.linen as nn
 import jax.numpy as jnp
 from jax import Array
 
-from jaxda.models.convolution import pools
-from jaxda.models.layers import CBAM, GRU, ConvBlock, DoubleBlock, FusionBlock, dense
+from jaxda.models.gru import GRU
+from jaxda.models.layers import CBAM, ConvBlock, DoubleBlock, FusionBlock, dense
+from jaxda.models.pooling import mean_pool
 
 
 def as_signal(x: Array) -> Array:
@@ -95,7 +96,7 @@ class DenseNet(Scaled):
         for block in range(self.blocks):
             for _ in range(4):
                 x = jnp.concatenate([x, ConvBlock(growth, 3)(x, train)], -1)
-            x = pools(ConvBlock(x.shape[-1] // 2, 1)(x, train), 4).mean(2)
+            x = mean_pool(ConvBlock(x.shape[-1] // 2, 1)(x, train), 4)
             if block == attended:
                 x = CBAM()(x)
         return nn.relu(dense(256)(flat(x)))

@@ -1,8 +1,9 @@
-"""A pooled convolution of one-channel signals that never builds the unpooled output.
+"""Convolution of one-channel signals, whose output is a network's largest array.
 
-That output would be the network's largest array, and its memory traffic a large cost on CPU. Here
-the signals are cut into tiles, each holding the samples that one pool depends on: `tiles` is
-(pool + kernel - 1, pools) and `weights` is (kernel, filters).
+On CPU its memory traffic is a large cost. So the batch statistics come from the input, and under a
+long pool the unpooled output is never built. There the signals are cut into tiles, each holding the
+samples that one pool depends on: `tiles` is (pool + kernel - 1, pools), and `weights` is
+(kernel, filters).
 """
 
 import functools
@@ -12,25 +13,27 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from jaxda.models.convolution import as_product, conv, same_padding
+from jaxda.models.pooling import max_pool
 
-def conv_pool(padded: Array, weights: Array, pool: int) -> tuple[Array, Array, Array]:
-    """As `convolution.conv_pool`, for padded signals of shape (batch, length + kernel - 1)."""
-    batch, length = len(padded), padded.shape[1] - len(weights) + 1
+
+def moments(x: Array, weights: Array, stride: int) -> tuple[Array, Array]:
+    """The output is linear in the patches, so its moments follow from theirs: w·m and w·Cw."""
+    patches, matrix = as_product(x.astype(weights.dtype), weights, stride)
+    centre = patches.mean(0)
+    covariance = jnp.tensordot(patches, patches, (0, 0)) / len(patches) - jnp.outer(centre, centre)
+    means = (centre @ matrix).reshape(-1, weights.shape[-1])
+    variances = jnp.sum(matrix * (covariance @ matrix), 0).reshape(means.shape)
+    return means.mean(0), jnp.maximum(variances.mean(0), 0) + means.var(0)
+
+
+def conv_pool(x: Array, weights: Array, pool: int, stride: int) -> Array:
+    if x.ndim > 3 or stride > 1 or pool <= 2 or x.shape[1] % pool:
+        return max_pool(conv(x, weights, stride), pool)
+    padded, length = jnp.pad(x[..., 0], ((0, 0), *same_padding(x, weights, 1))), x.shape[1]
     starts = range(pool + len(weights) - 1)
     tiles = jnp.stack([padded[:, i : i + length - pool + 1 : pool].ravel() for i in starts])
-    return _pooled(tiles, weights).reshape(batch, length // pool, -1), *_moments(tiles, weights)
-
-
-def _moments(tiles: Array, weights: Array) -> tuple[Array, Array]:
-    """The output is linear in the patches, so its moments follow from theirs: w·m and w·Cw."""
-    kernel = len(weights)
-    offset = tiles.mean()  # Taken out first, so that the covariance does not cancel.
-    centred = tiles - offset
-    second = centred @ centred.T / tiles.shape[1]
-    taps = jnp.arange(len(tiles) - kernel + 1)[:, None] + jnp.arange(kernel)
-    mean = centred.mean(1)[taps].mean(0)
-    covariance = second[taps[:, :, None], taps[:, None, :]].mean(0) - jnp.outer(mean, mean)
-    return (mean + offset) @ weights, jnp.maximum(jnp.sum(weights * (covariance @ weights), 0), 0)
+    return _pooled(tiles, weights[:, 0]).reshape(len(x), length // pool, -1)
 
 
 def _forward(tiles: Array, weights: Array) -> tuple[Array, tuple[Array, Array, Array]]:

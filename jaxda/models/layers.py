@@ -1,20 +1,28 @@
 """The layers that networks share."""
 
 import itertools
+from typing import Any
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jaxda.models.convolution import conv, conv_pool
+from jaxda.models import first_layer
+from jaxda.models.convolution import conv, on_cpu
+from jaxda.models.pooling import max_pool
 
 # Uniform within ±1/sqrt(fan in), as in PyTorch, where this field's learning rates were set.
 fan_in_uniform = nn.initializers.variance_scaling(1 / 3, "fan_in", "uniform")
 
 
 def dense(width: int) -> nn.Dense:
-    return nn.Dense(width, kernel_init=fan_in_uniform)
+    return nn.Dense(width, kernel_init=fan_in_uniform, promote_dtype=_like_input)
+
+
+def _like_input(x: Any, *weights: Any, **_: Any) -> list[Any]:
+    """Weights are kept in full precision, and each layer computes in that of its input."""
+    return [x, *(w.astype(x.dtype) for w in weights)]
 
 
 class ConvBlock(nn.Module):
@@ -44,19 +52,34 @@ class ConvBlock(nn.Module):
         running_mean = self.variable("batch_stats", "mean", jnp.zeros, self.filters)
         running_var = self.variable("batch_stats", "var", jnp.ones, self.filters)
 
-        # A negative scale turns the least value into the greatest: pool those filters negated.
-        sign = jnp.where(scale < 0, -1.0, 1.0)
-        pooled, mean, var = conv_pool(x, weights * sign, self.pool, self.stride)
-        mean *= sign
+        def normaliser(mean: Array, var: Array) -> tuple[Array, Array]:
+            if not train:
+                mean, var = running_mean.value, running_var.value
+            elif self.is_mutable_collection("batch_stats") and not self.is_initializing():
+                running_mean.value += (1 - self.momentum) * (mean - running_mean.value)
+                running_var.value += (1 - self.momentum) * (var - running_var.value)
+            gain = scale * jax.lax.rsqrt(var + self.epsilon)
+            return gain, bias - mean * gain
 
-        if not train:
-            mean, var = running_mean.value, running_var.value
-        elif self.is_mutable_collection("batch_stats") and not self.is_initializing():
-            running_mean.value += (1 - self.momentum) * (mean - running_mean.value)
-            running_var.value += (1 - self.momentum) * (var - running_var.value)
-        gain = scale * jax.lax.rsqrt(var + self.epsilon)
-        y = pooled * (sign * gain) + (bias - mean * gain)
-        return nn.relu(y) if self.relu else y
+        if on_cpu() and x.shape[-1] == 1 and weights[..., 0].size < 2 * self.filters:
+            # The moments come from the input, so the gain can join the weights.
+            gain, offset = normaliser(*first_layer.moments(x, weights, self.stride))
+            y = first_layer.conv_pool(x, (weights * gain).astype(x.dtype), self.pool, self.stride)
+            y += offset
+        else:
+            # A negative scale turns the least value into the greatest: pool those filters negated.
+            sign = jnp.where(scale < 0, -1.0, 1.0)
+            y = conv(x, (weights * sign).astype(x.dtype), self.stride)
+            mean, var = _moments(y.reshape(-1, self.filters).astype(scale.dtype))
+            gain, offset = normaliser(mean * sign, var)
+            y = max_pool(y, self.pool) * (sign * gain) + offset
+        return (nn.relu(y) if self.relu else y).astype(x.dtype)
+
+
+def _moments(rows: Array) -> tuple[Array, Array]:
+    """Both from the same pass: the gradient of `var` is several times as slow on CPU."""
+    mean = rows.mean(0)
+    return mean, jnp.maximum((rows * rows).mean(0) - mean * mean, 0)
 
 
 class DoubleBlock(ConvBlock):
@@ -70,9 +93,15 @@ class DoubleBlock(ConvBlock):
     def weights(self, space: int, channels: int) -> Array:
         first = super().weights(space, channels)
         second = self.param("second", fan_in_uniform, (*(2,) * space, self.filters, self.filters))
+        beside = jnp.moveaxis(second, -2, 0).reshape(self.filters, -1)  # One matmul for all taps.
+        products = (first.reshape(-1, self.filters) @ beside).reshape(
+            *first.shape[:-1], -1, self.filters
+        )
         terms = [
-            jnp.pad(first @ second[offset], [*((i, 1 - i) for i in offset), (0, 0), (0, 0)])
-            for offset in itertools.product((0, 1), repeat=space)
+            jnp.pad(product, [*((i, 1 - i) for i in offset), (0, 0), (0, 0)])
+            for offset, product in zip(
+                itertools.product((0, 1), repeat=space), jnp.unstack(products, axis=-2), strict=True
+            )
         ]
         return sum(terms[1:], terms[0])
 
@@ -102,25 +131,4 @@ class CBAM(nn.Module):
         narrow = nn.relu(dense(-(-channels // self.reduction))(jnp.stack([x.mean(1), x.max(1)])))
         x *= nn.sigmoid(dense(channels)(narrow).sum(0))[:, None]
         weights = self.param("kernel", fan_in_uniform, (self.kernel, 2, 1))
-        return x * nn.sigmoid(conv(jnp.stack([x.mean(2), x.max(2)], -1), weights))
-
-
-class GRU(nn.Module):
-    """A gated recurrent unit over (batch, steps, width), from a zero state to its last one."""
-
-    hidden: int
-
-    @nn.compact
-    def __call__(self, x: Array) -> Array:
-        gates = 3 * self.hidden
-        kernel = self.param("recurrent_kernel", fan_in_uniform, (self.hidden, gates))
-        bias = self.param("recurrent_bias", nn.initializers.zeros, (gates,))
-        inputs = dense(gates)(x.swapaxes(0, 1))  # One matmul for all steps.
-        state = jnp.zeros((len(x), self.hidden), x.dtype)
-        for step, projected in enumerate(jnp.unstack(inputs)):
-            recurrent = state @ kernel + bias if step else bias
-            x_reset, x_keep, x_new = jnp.split(projected, 3, -1)
-            h_reset, h_keep, h_new = jnp.split(recurrent, 3, -1)
-            new = jnp.tanh(x_new + nn.sigmoid(x_reset + h_reset) * h_new)
-            state = new + nn.sigmoid(x_keep + h_keep) * (state - new)
-        return state
+        return x * nn.sigmoid(conv(jnp.stack([x.mean(2), x.max(2)], -1), weights.astype(x.dtype)))
