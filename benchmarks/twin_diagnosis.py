@@ -6,31 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from benchmarks import twin_losses
 from benchmarks.twin_networks import NETWORKS, Perceptron
-
-
-def _distances(x: Tensor) -> Tensor:
-    norms = x.square().sum(1)
-    return (norms[:, None] + norms - 2 * x @ x.T).clamp(min=0)
-
-
-def _kernel(x: Tensor, bandwidth: Any = None) -> Tensor:
-    distances = _distances(x)
-    if bandwidth is None:
-        bandwidth = distances.detach().sum() / (len(x) * (len(x) - 1))
-    return sum(torch.exp(-distances / (bandwidth * 2.0**m)) for m in range(-2, 3))
-
-
-def _mmd(kernel: Tensor) -> Tensor:
-    n = len(kernel) // 2
-    return kernel[:n, :n].mean() + kernel[n:, n:].mean() - 2 * kernel[:n, n:].mean()
-
-
-def _lmmd(features: Tensor, labels: Tensor, probs: Tensor) -> Tensor:
-    source, target = functional.one_hot(labels, probs.shape[1]).to(probs.dtype), probs.detach()
-    shared = source.any(0) & functional.one_hot(target.argmax(1), probs.shape[1]).any(0)
-    weights = torch.cat([source / source.sum(0).clamp(min=1), -target / target.sum(0)]) * shared
-    return (weights * (_kernel(features) @ weights)).sum() / shared.sum().clamp(min=1)
 
 
 class Twin(nn.Module):
@@ -71,15 +48,16 @@ class Twin(nn.Module):
         )
         terms = {"task": sum(each) @ of_source}
         probs = torch.stack([head(features, False) for head in self.heads]).mean(0).softmax(1)
+        both = features.split(n)
         if self.method == "dcadc":
-            terms["mmd"] = (features[:n].mean(0) - features[n:].mean(0)).square().sum()
-            terms["bsp"] = torch.linalg.svdvals(features.view(2, n, -1))[:, 0].square().sum()
+            terms["mmd"] = twin_losses.linear_mmd(*both)
+            terms["bsp"] = twin_losses.bsp(*both)
         if self.method in ("dcadc", "dense_lmmd"):
-            terms["lmmd"] = _lmmd(features, labels, probs[n:])
+            terms["lmmd"] = twin_losses.lmmd(*both, labels, probs[n:])
         if self.method == "mscjacn":
-            terms["jmmd"] = _mmd(_kernel(features) * torch.exp(-_distances(probs) / 1.68))
+            terms["jmmd"] = twin_losses.jmmd(*both, *probs.split(n))
         if self.method == "dense_lmmd":
-            terms["label_mmd"] = _mmd(_kernel(probs, 1.68))
+            terms["label_mmd"] = twin_losses.mk_mmd(*probs.split(n), 1.68)
         else:
             scale = self.weights["domain"] * self.strength
             turned = (1 + scale) * features.detach() - scale * features  # Gradient reversal.

@@ -106,6 +106,7 @@ def defaults() -> Config:
             "taxonomy": 0.76,
             "entropy": 0.1,
             "matched": 1.0,
+            "cohesion": 3.0,
             "tca_ridge": 1.0,
         },
         # How a run is carried out. Nothing here is part of its identity.

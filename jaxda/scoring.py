@@ -79,7 +79,8 @@ def _checks(problem: Problem, probabilities: np.ndarray) -> dict[str, float]:
     if novelty is not None:
         checks["known_rejected"] = float(np.mean(novelty[known] > 1))
     if (strange := labelled & ~known).any():
-        checks["unknown_auroc"] = metrics.auroc(confidence[known], confidence[strange])
+        familiar = confidence if novelty is None else -novelty  # The score behind "unknown".
+        checks["unknown_auroc"] = metrics.auroc(familiar[known], familiar[strange])
     if strange.any() and novelty is not None:
         checks["unknown_rejected"] = float(np.mean(novelty[strange] > 1))
     return checks

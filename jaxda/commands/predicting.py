@@ -2,8 +2,8 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,7 @@ def predict(arguments: Namespace) -> int:
     from jaxda import prediction
     from jaxda.evaluation.formats import csv_table
     from jaxda.model import Model
-    from jaxda.readers import manifest, signals
+    from jaxda.readers import manifest
 
     model = Model(arguments.workdir, arguments.config)
     if arguments.windows and not model.classes:
@@ -35,9 +35,7 @@ def predict(arguments: Namespace) -> int:
     outputs = [path for path in (arguments.output, arguments.windows) if path]
     _spare(outputs, [*arguments.inputs, *map(Path, table["_file"])], arguments.workdir)
 
-    def read(row: dict[str, Any]) -> Iterator[Any]:
-        return signals.stream(Path(row["_file"]), row["channel"], encoding)
-
+    read = partial(manifest.stream, encoding=encoding)
     with ExitStack() as stack:
         drafts = {path: stack.enter_context(files.replacing(path.resolve())) for path in outputs}
         streams = {p: stack.enter_context(d.open("w", encoding="utf-8")) for p, d in drafts.items()}

@@ -1,7 +1,7 @@
 """Change a window as another mounting, sensor or speed might, and keep its class."""
 
 import numpy as np
-from scipy import fft
+from numpy import fft
 
 SNR_DB = (-3.0, 15.0)
 GAIN_DB, RESPONSE_DB, SPEED = 3.0, 3.0, 0.03  # Deviations.

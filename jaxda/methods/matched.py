@@ -35,7 +35,7 @@ def matched(setup: Setup) -> Method:
         return plain.init(key, batch)._replace(memory=empty)
 
     def refresh(state: State, batch: Batch) -> State:
-        found = matching.match(*batch, classes, setup.options.views)
+        found = matching.match(*batch, classes, setup.options.views, setup.weights["cohesion"])
         kept, shape = jnp.arange(MEMORY) % len(batch.target), batch.target.shape[1:]
         rests, shift = found.rests[kept].reshape(-1, *shape), found.shift.reshape(shape)
         adapts = found.breadth > MIN_BREADTH

@@ -2,7 +2,8 @@
 
 A target window is taken to be a source window of its class, plus the shift, plus a rest. Matching
 and the estimates of the shift and the rest take turns. Features whose rest is large count for less,
-so the views that survive a change of machine or speed decide.
+so the views that survive a change of machine or speed decide. The target's windows of one class
+should also resemble each other, which keeps two distinct groups from taking the same class.
 """
 
 from typing import NamedTuple
@@ -11,6 +12,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from jax.typing import ArrayLike
 
 from jaxda.losses.arrays import matmul, nonzero
 
@@ -21,6 +23,9 @@ SHIFT_COST = 0.1  # Against that of the rest. It keeps a target of one class at 
 FLOOR = 0.02  # Of a feature's rest, in units of the source's variance.
 REACH = 0.3  # How far a class's nearby windows are averaged, as a share of the typical distance.
 EVIDENCE = 10.0  # The number of independent features that a window is taken to have.
+COHESION_STEPS = 8
+MEDIAN_BREADTH = 2.5  # A few far windows make a wide mean, but leave the median narrow.
+ABSENT = 1e9  # The cost of a class that the source's sample lacks.
 NOVEL_RESTS, NOVEL_SHARE = 4.0, 0.5
 
 
@@ -46,8 +51,13 @@ class Novelty(NamedTuple):
         return jnp.minimum(*distances).min(1)
 
 
-def match(source: Array, labels: Array, target: Array, classes: int, views: Views) -> Match:
-    """The better of two starts: no shift, and the gap between the means."""
+def match(
+    source: Array, labels: Array, target: Array, classes: int, views: Views, cohesion: ArrayLike
+) -> Match:
+    """The better of two starts: no shift, and the gap between the means.
+
+    `cohesion` weighs a window's distance from its fellows against that from the source.
+    """
     source, target = (x.reshape(len(x), -1) for x in (source, target))
     sizes, weights = np.array(views or [(source.shape[1], 1)]).T
     one_channel = np.repeat(np.eye(len(sizes), dtype="f"), sizes.astype(int), 0)
@@ -55,17 +65,18 @@ def match(source: Array, labels: Array, target: Array, classes: int, views: View
     weight = members @ (weights / weights.sum() / members.sum(0)).astype("f")
     of_class = jax.nn.one_hot(labels, classes).T
 
-    def spread(x: Array, membership: Array, metric: Array) -> Array:
-        counts = membership.sum(1)
-        means = matmul(membership, x) / nonzero(counts)[:, None]
-        return counts @ (means - x.mean(0)) ** 2 @ metric / len(x)
+    def spread(x: Array, membership: Array) -> Array:
+        """For each window, how far its class's mean lies from the mean of all."""
+        means = matmul(membership, x) / nonzero(membership.sum(1))[:, None]
+        return (means - x.mean(0)) ** 2 @ weight @ membership
 
     def improve(last: Match, moves: Array) -> tuple[Match, None]:
         distances = _distances(target - last.shift, source, last.metric)
         closeness = -distances / (REACH * distances.min(1).mean() + 1e-9)
         nearby = jax.nn.softmax(closeness + (of_class[:, None] - 1) * 1e9)
         gaps = target - matmul(nearby, source)
-        costs = jnp.where(of_class.any(1), ((gaps - last.shift) ** 2 @ last.metric).T, jnp.inf)
+        costs = jnp.where(of_class.any(1), ((gaps - last.shift) ** 2 @ last.metric).T, ABSENT)
+        costs = jnp.where(moves, _with_cohesion(costs, target, cohesion * last.metric), costs)
         chosen = jax.nn.one_hot(costs.argmin(1), classes)
         gap = jnp.sum(gaps * chosen.T[..., None], 0)
         # A large class must not decide alone.
@@ -74,7 +85,8 @@ def match(source: Array, labels: Array, target: Array, classes: int, views: View
         shift = jnp.where(moves, share @ gap / (1 + SHIFT_COST), last.shift)
         rest = share @ (gap - shift) ** 2 + SHIFT_COST * shift**2
         variance = (rest + members @ (rest @ members / members.sum(0))) / 2 + FLOOR
-        breadth = spread(target, chosen.T, weight) / nonzero(spread(source, of_class, weight))
+        apart = spread(target, chosen.T) / nonzero(spread(source, of_class).mean())
+        breadth = jnp.minimum(apart.mean(), MEDIAN_BREADTH * jnp.median(apart))
         probabilities, cost = jax.nn.softmax(-EVIDENCE * costs), weight @ jnp.log(variance)
         return Match(probabilities, gap - shift, shift, weight / variance, breadth, cost), None
 
@@ -88,10 +100,26 @@ def match(source: Array, labels: Array, target: Array, classes: int, views: View
     return jax.tree.map(lambda leaf: leaf[both.cost.argmin()], both)
 
 
+def _with_cohesion(costs: Array, target: Array, metric: Array) -> Array:
+    """Adds the distance to each class's centre in the target, as in soft k-means.
+
+    A class with no windows is centred on its likeliest ones, so it can win a whole group.
+    """
+
+    def update(_: int, total: Array) -> Array:
+        members = jax.nn.softmax(jax.nn.log_softmax(-EVIDENCE * total), 0)
+        return costs + _distances(target, matmul(members.T, target), metric)
+
+    return jax.lax.fori_loop(0, COHESION_STEPS, update, costs)
+
+
 @jax.jit(static_argnums=(3, 4))
-def novelty(source: Array, labels: Array, target: Array, classes: int, views: Views) -> Novelty:
+def novelty(
+    source: Array, labels: Array, target: Array, classes: int, views: Views, cohesion: float
+) -> Novelty:
     """Unknown is well beyond both the target's usual distance and the gaps between classes."""
-    found, examples = match(source, labels, target, classes, views), source.reshape(len(source), -1)
+    found = match(source, labels, target, classes, views, cohesion)
+    examples = source.reshape(len(source), -1)
     usual = jnp.median(Novelty(examples, found.shift, found.metric)(target))
     apart = jnp.where(
         labels[:, None] != labels, _distances(examples, examples, found.metric), jnp.inf

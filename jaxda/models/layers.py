@@ -20,9 +20,9 @@ def dense(width: int) -> nn.Dense:
     return nn.Dense(width, kernel_init=fan_in_uniform, promote_dtype=_like_input)
 
 
-def _like_input(x: Any, *weights: Any, **_: Any) -> list[Any]:
+def _like_input(*arrays: Any, **_: Any) -> list[Any]:
     """Weights are kept in full precision, and each layer computes in that of its input."""
-    return [x, *(w.astype(x.dtype) for w in weights)]
+    return [array.astype(arrays[0].dtype) for array in arrays]
 
 
 class ConvBlock(nn.Module):

@@ -44,7 +44,8 @@ def prepare(config: Config, recordings: reading.Recordings) -> Problem:
     novelty = far = None
     if config.model.reject:
         sample = _whole(samples.source), samples.labels, _whole(samples.target)
-        novelty = jax.device_get(matching.novelty(*sample, len(classes), front_end.views()))
+        how = len(classes), front_end.views(), config.weights.cohesion
+        novelty = jax.device_get(matching.novelty(*sample, *how))
         far = np.asarray(jax.jit(matching.Novelty.__call__)(novelty, _whole(test)))
 
     validation = None

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from jaxda.data.order_tracking import tracked
 from jaxda.errors import UserError
 from jaxda.readers.cells import NUMBERS, tabulate
 
@@ -37,6 +38,13 @@ def table(
         if not np.isfinite(signal).all():
             raise UserError("It holds NaN or infinite values.")
         signal = signal.reshape(len(signal), -1).astype(np.float32, copy=False)
-        return signal if len(signal) >= signal.shape[1] else signal.T
+        signal = signal if len(signal) >= signal.shape[1] else signal.T
+        if not (tachometer := row["tachometer"]):
+            return signal
+        numbers = [str(i) for i in range(signal.shape[1])]
+        if tachometer not in numbers or len(numbers) == 1:
+            raise UserError("tachometer must be the number of one of several channels, from 0.")
+        last = np.argsort([number == tachometer for number in numbers], stable=True)
+        return np.concatenate(list(tracked(row, iter([signal[:, last]]))))
 
     return tabulate(rows, Path(), required, {}), read

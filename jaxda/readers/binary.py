@@ -25,7 +25,7 @@ class Variable(NamedTuple):
 
 
 def open_npy(path: Path, stack: ExitStack) -> Contents:
-    return _contents({"array": _stored_array(partial(path.open, "rb"), stack)})
+    return _contents({"array": _stored_array(lambda: path.open("rb"), stack)})
 
 
 def open_npz(path: Path, stack: ExitStack) -> Contents:

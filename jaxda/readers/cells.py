@@ -17,8 +17,8 @@ IN_G = {"": 1.0, "g": 1.0, "m/s2": 1 / 9.80665, "mm/s2": 1 / 9806.65}
 TRUTH = {"true": True, "1": True, "1.0": True, "yes": True, "y": True}
 TRUTH |= {"false": False, "0": False, "0.0": False, "no": False, "n": False, "": False}
 SPLITS = {"": "", "train": "train", "test": "test", "validation": "validation", "val": "validation"}
-NUMBERS = ("sample_rate", "rpm", "time", *ORDERS)
-NAMES = ("domain", "label", "unit", "channel")
+NUMBERS = ("sample_rate", "rpm", "time", "tachometer_pulses", *ORDERS)
+NAMES = ("domain", "label", "unit", "channel", "tachometer")
 
 
 def tabulate(
@@ -38,7 +38,8 @@ def _parse(
 ) -> dict[str, Any]:
     """One row's values. A cell that is wrong adds to `_faults`."""
     given = fallbacks | {name: cell for name, cell in cells.items() if cell}
-    row: dict[str, Any] = {"channel": "", "split": "", "sample_rate": ""} | cells | given
+    row: dict[str, Any] = dict.fromkeys(("channel", "tachometer", "split", "sample_rate"), "")
+    row |= cells | given
     faults = []
 
     def attempt(column: str, convert: Any, otherwise: Any = math.nan) -> Any:
@@ -62,6 +63,9 @@ def _parse(
     row["_in_g"] = attempt("units", lambda text: IN_G[_unit(text)], 1.0)
     if "failed" in row:
         row["failed"] = attempt("failed", lambda text: TRUTH[text.lower()], False)
+    pulses, rpm = (row.get(name, math.nan) for name in ("tachometer_pulses", "rpm"))
+    if row["tachometer"] and not (pulses % 1 == 0 and rpm > 0):
+        faults.append("A tachometer needs the rpm, and tachometer_pulses: a whole number a turn.")
     if not row["path"]:
         faults.append("The path is empty.")
     elif not faults:

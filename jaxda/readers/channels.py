@@ -39,29 +39,42 @@ class Contents(NamedTuple):
     rate: float | None = None
 
 
-def choose(columns: Sequence[Column], channel: str) -> list[int]:
-    """`channel` is names or numbers from 0, with commas between. Empty means the only signal."""
-    signals = [i for i, column in enumerate(columns) if not column.is_clock]
+def choose(columns: Sequence[Column], channel: str, tachometer: str = "") -> list[int]:
+    """`channel` is names or numbers from 0, with commas between. Empty means the only signal.
+
+    The `tachometer` comes last, and is no signal.
+    """
+    pulses = _found(columns, tachometer) if tachometer else []
+    if tachometer and len(pulses) != 1:
+        names = [column.names[0] if column.names else str(i) for i, column in enumerate(columns)]
+        raise unknown("tachometer", tachometer, names)
+    signals = [i for i, column in enumerate(columns) if not column.is_clock and i not in pulses]
     listed = [f"{i} ({columns[i].names[0]})" if columns[i].names else str(i) for i in signals]
     if not listed:
         raise UserError("It holds no signal: no column or variable of numbers, other than time.")
     if not channel:
         if len(listed) > 1:
             raise UserError(f"It has several channels. Set `channel` to: {', '.join(listed[:30])}.")
-        return signals
+        return signals + pulses
 
     chosen = []
     for part in [channel] if _named(columns, channel) else channel.split(","):
-        number = [int(part)] if part.strip().isdecimal() and int(part) < len(columns) else []
-        if not (found := number or _named(columns, part)):
+        if not (found := _found(columns, part)):
             raise unknown("channel", part, listed)
         # A matrix's name stands for all its columns. Any other name must be that of one.
         if len(found) > 1 and not all(re.search(r":\d+$", columns[i].names[0]) for i in found):
             raise UserError(f"Several channels match {part!r}. Choose from: {', '.join(listed)}.")
+        if set(found) & set(pulses):
+            raise UserError(f"Channel {part} is the tachometer. Choose from: {', '.join(listed)}.")
         if not set(found) <= set(signals):
             raise UserError(f"Channel {part} is a time or text. Choose from: {', '.join(listed)}.")
         chosen += found
-    return chosen
+    return chosen + pulses
+
+
+def _found(columns: Sequence[Column], name: str) -> list[int]:
+    is_number = name.strip().isdecimal() and int(name) < len(columns)
+    return [int(name)] if is_number else _named(columns, name)
 
 
 def _named(columns: Sequence[Column], name: str) -> list[int]:

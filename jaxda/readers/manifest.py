@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from jaxda.data.order_tracking import tracked
 from jaxda.data.recordings import Dataset
 from jaxda.errors import UserError, all_of
 from jaxda.readers import signals
@@ -50,7 +51,12 @@ def needs(goal: str) -> tuple[str, ...]:
 
 
 def signal(row: dict[Any, Any], encoding: str) -> np.ndarray:
-    return signals.read(Path(row["_file"]), row["channel"], encoding)
+    return signals.joined(stream(row, encoding), Path(row["_file"]))
+
+
+def stream(row: dict[Any, Any], encoding: str) -> Iterator[np.ndarray]:
+    chunks = signals.stream(Path(row["_file"]), row["channel"], encoding, row["tachometer"])
+    return tracked(row, chunks)
 
 
 def read(path: Path, encoding: str, required: tuple[str, ...] = ()) -> pd.DataFrame:

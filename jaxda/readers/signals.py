@@ -23,11 +23,13 @@ ENDINGS = (*TEXT, *BINARY)
 MAX_SAMPLES = 500_000_000  # Of what is held in memory, over all channels. Streams have no limit.
 
 
-def stream(path: Path, channel: str = "", encoding: str = "utf-8") -> Iterator[np.ndarray]:
+def stream(
+    path: Path, channel: str = "", encoding: str = "utf-8", tachometer: str = ""
+) -> Iterator[np.ndarray]:
     """Finite chunks of (samples, channels). A fault of the file is a `UserError` that names it."""
     with _opened(path, encoding) as contents:
         done = 0
-        for raw in contents.chunks(choose(contents.columns, channel)):
+        for raw in contents.chunks(choose(contents.columns, channel, tachometer)):
             with np.errstate(over="ignore"):
                 chunk = raw.astype(np.float32)
             if not np.isfinite(chunk).all():
@@ -38,12 +40,16 @@ def stream(path: Path, channel: str = "", encoding: str = "utf-8") -> Iterator[n
 
 
 def read(path: Path, channel: str = "", encoding: str = "utf-8") -> np.ndarray:
-    chunks, size = [], 0
-    for chunk in stream(path, channel, encoding):
-        chunks.append(chunk)
+    return joined(stream(path, channel, encoding), path)
+
+
+def joined(chunks: Iterator[np.ndarray], path: Path) -> np.ndarray:
+    held, size = [], 0
+    for chunk in chunks:
+        held.append(chunk)
         if (size := size + chunk.size) > MAX_SAMPLES:
             raise UserError(f"{path} has over {MAX_SAMPLES:,} samples. Train on a part of it.")
-    return np.concatenate(chunks)
+    return np.concatenate(held)
 
 
 def stored_rate(path: Path) -> float | None:
