@@ -46,3 +46,11 @@ def test_two_distinct_groups_do_not_take_one_class():
 def test_a_mostly_healthy_target_is_far_from_being_adapted_to(shares, scale):
     source, labels, target, _ = domains(shares)
     assert match(source, labels, scale * target).breadth < MIN_BREADTH / 2
+
+
+def test_one_noisy_group_between_the_classes_is_not_adapted_to():
+    source, labels, *_ = domains((1, 0, 0, 0))
+    noise = 2 * np.random.default_rng(1).normal(size=source.shape).astype("f")
+    found = match(source, labels, source.mean(0) + noise)
+    assert np.bincount(found.probabilities.argmax(1)).max() < WINDOWS / 2  # It is cut in pieces.
+    assert found.breadth < MIN_BREADTH / 2

@@ -64,11 +64,7 @@ def match(
     members = np.tile(one_channel, (source.shape[1] // len(one_channel), 1))
     weight = members @ (weights / weights.sum() / members.sum(0)).astype("f")
     of_class = jax.nn.one_hot(labels, classes).T
-
-    def spread(x: Array, membership: Array) -> Array:
-        """For each window, how far its class's mean lies from the mean of all."""
-        means = matmul(membership, x) / nonzero(membership.sum(1))[:, None]
-        return (means - x.mean(0)) ** 2 @ weight @ membership
+    source_spread = nonzero(_spreads(source, of_class, weight)[0].mean())
 
     def improve(last: Match, moves: Array) -> tuple[Match, None]:
         distances = _distances(target - last.shift, source, last.metric)
@@ -85,8 +81,7 @@ def match(
         shift = jnp.where(moves, share @ gap / (1 + SHIFT_COST), last.shift)
         rest = share @ (gap - shift) ** 2 + SHIFT_COST * shift**2
         variance = (rest + members @ (rest @ members / members.sum(0))) / 2 + FLOOR
-        apart = spread(target, chosen.T) / nonzero(spread(source, of_class).mean())
-        breadth = jnp.minimum(apart.mean(), MEDIAN_BREADTH * jnp.median(apart))
+        breadth = _breadth(target, chosen.T, weight) / source_spread
         probabilities, cost = jax.nn.softmax(-EVIDENCE * costs), weight @ jnp.log(variance)
         return Match(probabilities, gap - shift, shift, weight / variance, breadth, cost), None
 
@@ -98,6 +93,19 @@ def match(
     gap = target.mean(0) - source.mean(0)
     both = jax.lax.map(settle, jnp.stack([0 * gap, gap]))
     return jax.tree.map(lambda leaf: leaf[both.cost.argmin()], both)
+
+
+def _spreads(x: Array, membership: Array, weight: Array) -> tuple[Array, Array]:
+    """For each window, how far its class's mean lies from the mean of all, and from itself."""
+    means = matmul(membership.T, matmul(membership, x) / nonzero(membership.sum(1))[:, None])
+    return (means - x.mean(0)) ** 2 @ weight, (means - x) ** 2 @ weight
+
+
+def _breadth(x: Array, membership: Array, weight: Array) -> Array:
+    """Classes that are wider than they are apart are one group cut in pieces, and count as one."""
+    between, within = _spreads(x, membership, weight)
+    distinct = jnp.median(between - within) > 0
+    return distinct * jnp.minimum(between.mean(), MEDIAN_BREADTH * jnp.median(between))
 
 
 def _with_cohesion(costs: Array, target: Array, metric: Array) -> Array:
