@@ -201,6 +201,14 @@ def test_every_window_is_predicted_exactly_once(count):
     np.testing.assert_equal(predicted, np.asarray(windows(count).frames[:, 0]))
 
 
+def test_the_network_is_not_compiled_again_for_other_windows(caplog):
+    counter = block(Placement(CPUS[:1]), [0], counting)
+    counter.predict(windows(3))
+    with jax.log_compiles():
+        counter.predict(windows(700))
+    assert "Finished XLA compilation" in caplog.text and "jit(predict)" not in caplog.text
+
+
 @dataclasses.dataclass
 class Tally:
     steps: int = 0

@@ -41,6 +41,7 @@ class _Split(NamedTuple):
 class _Programs(NamedTuple):
     start: Any
     advance: Any
+    take: Any
     predict: Any
 
 
@@ -61,14 +62,15 @@ def _programs(recipe: Recipe, placement: Placement) -> _Programs:
             span = span._replace(stop=jnp.where(busy, span.stop, span.start))
         return loop.advance(method, member.seed, carry, data, rows, span)
 
-    def predict(carry: Carry, member: Any, shared: tuple[Windows, jax.Array]) -> Any:
-        windows, rows = shared
-        return recipe(member.settings).predict(carry.state, windows.take(rows))
+    def predict(carry: Carry, member: Any, inputs: jax.Array) -> Any:
+        return recipe(member.settings).predict(carry.state, inputs)
 
     return _Programs(
         # It runs once, and would spend seconds in the optimiser for each random draw.
         spread(start, placement, compiler_options={"xla_backend_optimization_level": 0}),
         spread(advance, placement, donate_argnums=0),
+        # Apart from the network, which would otherwise compile anew for each set of windows.
+        jax.jit(lambda windows, rows: windows.take(rows), out_shardings=placement.shared),
         spread(predict, placement),
     )
 
@@ -123,7 +125,7 @@ class Block:
         count, on_device = len(windows), jax.device_put(padded(windows), self._placement.shared)
         rows = np.arange(count + -count % PREDICTION_BATCH, dtype=np.int32) % count
         parts = [
-            self._programs.predict(self._carry, self._traced, (on_device, batch))
+            self._programs.predict(self._carry, self._traced, self._programs.take(on_device, batch))
             for batch in rows.reshape(-1, PREDICTION_BATCH)
         ]
         return self._unstack(jax.tree.map(lambda *x: np.concatenate(x, 1)[:, :count], *parts))
