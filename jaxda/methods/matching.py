@@ -72,7 +72,7 @@ def match(
         nearby = jax.nn.softmax(closeness + (of_class[:, None] - 1) * 1e9)
         gaps = target - matmul(nearby, source)
         costs = jnp.where(of_class.any(1), ((gaps - last.shift) ** 2 @ last.metric).T, ABSENT)
-        costs = jnp.where(moves, _with_cohesion(costs, target, cohesion * last.metric), costs)
+        costs = jnp.where(moves, _with_cohesion(costs, target, last.metric * cohesion), costs)
         chosen = jax.nn.one_hot(costs.argmin(1), classes)
         gap = jnp.sum(gaps * chosen.T[..., None], 0)
         # A large class must not decide alone.
