@@ -184,14 +184,26 @@ def shifted(method):
     return tiny_diagnosis(method=method, **changes)
 
 
+def mean_accuracy(config, folder):
+    return experiment.run(config, folder)[0]["summary"]["accuracy"]["mean"]
+
+
 @pytest.fixture(scope="module")
 def source_only_accuracy(tmp_path_factory):
-    results, _ = experiment.run(shifted("source_only"), tmp_path_factory.mktemp("plain"))
-    return results["summary"]["accuracy"]["mean"]
+    return mean_accuracy(shifted("source_only"), tmp_path_factory.mktemp("plain"))
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("method", [name for name in METHODS if name != "source_only"])
+@pytest.mark.parametrize("method", [name for name in METHODS if name not in ("source_only", "tca")])
 def test_each_method_beats_source_only_on_a_shift(method, source_only_accuracy, tmp_path):
-    results, _ = experiment.run(shifted(method), tmp_path)
-    assert results["summary"]["accuracy"]["mean"] > source_only_accuracy + 0.05
+    assert mean_accuracy(shifted(method), tmp_path) > source_only_accuracy + 0.05
+
+
+@pytest.mark.slow
+def test_tca_beats_source_only_on_a_shift_of_fixed_features(tmp_path):
+    shallow = {"data.front_end": "bands", "model.extractor": "none", "model.head": (64,)}
+    plain, tca = (
+        mean_accuracy(override(shifted(name), shallow), tmp_path / name)
+        for name in ("source_only", "tca")
+    )
+    assert tca > plain + 0.1
