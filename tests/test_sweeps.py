@@ -131,6 +131,7 @@ def test_a_diverged_seed_or_an_error_stops_no_other(tmp_path, capsys):
     assert "finished, 1 diverged" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_a_sweep_survives_kills_signals_and_a_dead_worker(tmp_path, capsys):
     changes = {"train.epochs": 16, "train.steps_per_epoch": 150, "runtime.checkpoint_seconds": 0}
     file = launch_file(tmp_path / "s.py", tasks=TASKS, seeds=2, changes=changes)
