@@ -63,6 +63,13 @@ def small_run(config: str, folder: str) -> None:
     print(f"{config}:small {time.perf_counter() - began:.1f} s: {parts}")
 
 
+def first_step(config: str, root: Path) -> float:
+    """The median of three runs after one that compiles. An epoch of one step shows when it ends."""
+    train = "train", "--config", f"{config}:small", "--config.train.steps_per_epoch=1", "--workdir"
+    times = [command(*train, root / f"{config}-{i}", until="epoch 1/") for i in range(4)]
+    return float(np.median(times[1:]))
+
+
 def main(root: Path) -> None:
     os.environ["JAX_COMPILATION_CACHE_DIR"] = str(root / "compiled")
     print(f"--help {command('--help'):.1f} s")
@@ -71,8 +78,7 @@ def main(root: Path) -> None:
     for config in CONFIGS:
         line = [sys.executable, "-m", "benchmarks.waits", config, root / config]
         subprocess.run(line, check=True, stderr=subprocess.DEVNULL)
-        again = "train", "--config", f"{config}:small", "--workdir", root / f"{config}-again"
-        print(f"  again, to the end of epoch 1 {command(*again, until='epoch 1/'):.1f} s")
+        print(f"  again, to the first step {first_step(config, root):.1f} s")
 
     seconds = command("train", "--config", "diagnose:demo", "--workdir", root / "model")
     print(f"diagnose:demo {seconds:.1f} s")

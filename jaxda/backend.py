@@ -1,5 +1,6 @@
-"""The JAX settings that the commands choose for their own process. Importing changes none."""
+"""The settings that the commands choose for their own process. Importing changes none."""
 
+import gc
 import os
 
 from jaxda import files
@@ -9,6 +10,8 @@ def configure() -> None:
     """Call before JAX first computes. What the user has set stays."""
     # Its idle threads spin after each small factorisation, on the cores that training needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Importing and tracing make a million lasting objects, which the default would scan many times.
+    gc.set_threshold(50_000)
     import jax
 
     if jax.config.values["jax_compilation_cache_dir"] is None:

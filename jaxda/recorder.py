@@ -10,7 +10,7 @@ from jaxda import files, results, scoring
 from jaxda.problems import Problem
 from jaxda.progress import Progress
 from jaxda.run_folder import RunFolder
-from jaxda.training.block import Block, Failure
+from jaxda.training.block import Block, Failure, Predicted
 from jaxda.training.driver import Run
 
 
@@ -26,7 +26,8 @@ class Recorder:
     def epoch_ended(self, runs: Sequence[Run], block: Block) -> None:
         epoch = block.step // block.schedule.steps_per_epoch
         folders = [self._folders[run.checkpoints] for run in runs]
-        scores = self._score(block) if folders[0].config.monitor else [None] * len(runs)
+        monitored = folders[0].config.monitor
+        scores = self._score(self._predict(block)) if monitored else [None] * len(runs)
         for run, folder, means, failure, scored in zip(
             runs, folders, block.epoch_means(), block.failures(), scores, strict=True
         ):
@@ -46,8 +47,9 @@ class Recorder:
             self._progress.epoch(run.member.seed, epoch, means)
 
     def finished(self, runs: Sequence[Run], block: Block) -> None:
-        self._keep_features(runs, block)
-        for run, failure, scored in zip(runs, block.failures(), self._score(block), strict=True):
+        by_role = self._predict(block)
+        self._keep_features(runs, block, by_role["test"])
+        for run, failure, scored in zip(runs, block.failures(), self._score(by_role), strict=True):
             if failure is None and scored is None:  # The very last update broke the weights.
                 failure = Failure(block.step, ["prediction"])
             record: dict[str, Any] = {"seed": run.member.seed}
@@ -57,22 +59,24 @@ class Recorder:
                 record |= {"status": "ok"} | scored
             self._folders[run.checkpoints].write_seed(record | results.environment())
 
-    def _score(self, block: Block) -> list[dict[str, Any] | None]:
+    def _predict(self, block: Block) -> dict[str, Predicted]:
         windows = scoring.scored_windows(self._problem)
-        by_role = {role: block.predict(of_role) for role, of_role in windows.items()}
+        return {role: block.predict(of_role) for role, of_role in windows.items()}
+
+    def _score(self, by_role: Mapping[str, Predicted]) -> list[dict[str, Any] | None]:
         return [
             scoring.score(self._problem, {role: found[i][0] for role, found in by_role.items()})
-            for i in range(len(block.members))
+            for i in range(len(by_role["test"]))
         ]
 
-    def _keep_features(self, runs: Sequence[Run], block: Block) -> None:
+    def _keep_features(self, runs: Sequence[Run], block: Block, test: Predicted) -> None:
         """Those of a folder's first seed, for the picture of its two domains."""
         samples = self._problem.samples
         folders = [self._folders[run.checkpoints] for run in runs]
         first = [i for i, run in enumerate(runs) if run.member.seed == folders[i].config.seed]
         if not (samples and first and folders[0].config.runtime.figures):
             return
-        source, test = block.predict(samples.source), block.predict(self._problem.test)
+        source = block.predict(samples.source)
         for i in first:
             with files.replacing(folders[i].path / "features.npz") as draft:
                 np.savez(draft, source=source[i][1], test=test[i][1])

@@ -8,12 +8,16 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from jaxda.methods import Method
 from jaxda.training import loop
 from jaxda.training.batches import Schedule, TrainingData, Windows, epoch_rows, padded
 from jaxda.training.devices import Placement, spread
 from jaxda.training.loop import Carry, Recipe, Span
 
 PREDICTION_BATCH = 64
+
+# Each member's predictions and features, with a row for each window.
+Predicted = list[tuple[np.ndarray, np.ndarray]]
 
 
 class Member(NamedTuple):
@@ -47,12 +51,17 @@ class _Programs(NamedTuple):
 
 @functools.lru_cache(16)
 def _programs(recipe: Recipe, placement: Placement) -> _Programs:
-    def start(_: None, member: Any, data: TrainingData) -> Carry:
-        return loop.start(recipe(member.settings), member.seed, data)
+    # `start` needs the step's metrics, and `advance` the step itself. So it is traced only once.
+    step = jax.jit(lambda settings, *arguments: recipe(settings).step(*arguments), inline=True)
+
+    def method_of(member: Any) -> Method:
+        return recipe(member.settings)._replace(step=functools.partial(step, member.settings))
+
+    def start(_: None, member: Any, shared: Any) -> Carry:
+        return loop.start(method_of(member), member.seed, *shared)
 
     def advance(carry: Carry, own: Any, shared: Any) -> Carry:
         (member, rows, busy), (data, span) = own, shared
-        method = recipe(member.settings)
         if placement.data_parallel:
             # The compiler splits the rows; every statistic stays that of the whole batch.
             data = data._replace(
@@ -60,7 +69,7 @@ def _programs(recipe: Recipe, placement: Placement) -> _Programs:
             )
         if placement.per_device == 1:  # An idle core is one that the other runs can use.
             span = span._replace(stop=jnp.where(busy, span.stop, span.start))
-        return loop.advance(method, member.seed, carry, data, rows, span)
+        return loop.advance(method_of(member), member.seed, carry, data, rows, span)
 
     def predict(carry: Carry, member: Any, inputs: jax.Array) -> Any:
         return recipe(member.settings).predict(carry.state, inputs)
@@ -90,7 +99,8 @@ class Block:
         self._programs, self._placement = _programs(recipe, placement), placement
         self._unpadded, self._data = data, jax.device_put(padded(data), placement.shared)
         self._traced = jax.device_put(self._stack(members), placement.by_run)
-        self._carry = self._programs.start(None, self._traced, self._data)
+        rows = np.zeros((2, schedule.batch_size), np.int32)
+        self._carry = self._programs.start(None, self._traced, (self._data, rows))
 
     def load(self, step: int, carries: Sequence[Carry]) -> None:
         self.step = step
@@ -120,8 +130,7 @@ class Block:
 
         return [first(steps) for steps in self._unstack(self._carry.diverged)]
 
-    def predict(self, windows: Windows) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Each member's predictions and features, with a row for each window."""
+    def predict(self, windows: Windows) -> Predicted:
         count, on_device = len(windows), jax.device_put(padded(windows), self._placement.shared)
         rows = np.arange(count + -count % PREDICTION_BATCH, dtype=np.int32) % count
         parts = [

@@ -37,11 +37,11 @@ class Span(NamedTuple):
     total: ArrayLike
 
 
-def start(method: Method, seed: Array, data: TrainingData) -> Carry:
+def start(method: Method, seed: Array, data: TrainingData, rows: Array) -> Carry:
+    """`rows` gives a step's shapes."""
     key = jax.random.fold_in(jax.random.key(seed), 0)
-    batch = data.batch(jnp.zeros((2, 2), jnp.int32))
-    state = method.init(key, batch)
-    _, metrics = jax.eval_shape(method.step, state, batch, key, jnp.zeros(()))
+    state = method.init(key, data.batch(jnp.zeros((2, 2), jnp.int32)))
+    _, metrics = jax.eval_shape(method.step, state, data.batch(rows), key, jnp.zeros(()))
     return Carry(
         state,
         {name: jnp.zeros(value.shape, jnp.float32) for name, value in metrics.items()},
