@@ -14,7 +14,7 @@ from jaxda.methods.matching import Novelty
 @dataclass(frozen=True)
 class Card:
     front_end: FrontEnd
-    classes: tuple[str, ...] = ()  # None for remaining life.
+    classes: tuple[str, ...] = ()  # Empty for remaining life.
     quietest: float = 0.0  # The least deviation of a training recording, in g.
     typical_life: float = 0.0  # Seconds. It sets the pace of `data.trends`.
     # Remaining life: rows of a prediction, and the ends of the 80 % interval that goes with it.
@@ -36,14 +36,9 @@ SNAPSHOT_CARD = Card(FrontEnd("log_spectrum", "none", 2560, 25_600))
 def read_card(folder: Path, stored_config: dict[str, Any]) -> Card:
     if "goal" not in stored_config["data"]:
         return SNAPSHOT_CARD
-    stored = files.read_versioned(folder / "model.json")
+    stored = files.with_tuples(files.read_versioned(folder / "model.json"))
     del stored["format_version"]
     if stored_config["model"]["reject"] and stored["classes"]:
         with np.load(folder / "novelty.npz") as arrays:
             stored["novelty"] = Novelty(**arrays)
-    front_end = FrontEnd(**{name: _frozen(v) for name, v in stored.pop("front_end").items()})
-    return Card(front_end, **{name: _frozen(value) for name, value in stored.items()})
-
-
-def _frozen(value: Any) -> Any:
-    return tuple(map(_frozen, value)) if isinstance(value, list) else value
+    return Card(FrontEnd(**stored.pop("front_end")), **stored)

@@ -74,6 +74,13 @@ def read_versioned(path: Path) -> dict[str, Any]:
     return stored
 
 
+def with_tuples(stored: Any) -> Any:
+    """JSON gives lists where settings have tuples."""
+    if isinstance(stored, dict):
+        return {name: with_tuples(value) for name, value in stored.items()}
+    return tuple(map(with_tuples, stored)) if isinstance(stored, list) else stored
+
+
 def read_json_lines(path: Path) -> Iterator[Any]:
     """Passes over a line that a crash has torn. An absent file has none."""
     for line in path.read_bytes().splitlines() if path.exists() else ():

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import jax
 import numpy as np
-from ml_collections import ConfigDict
 
 from jaxda import files
 from jaxda.card import Card, read_card
@@ -50,18 +49,9 @@ def read_run(folder: Path, own_file: Path | None = None) -> Stored:
 
 def _config(settings: dict[str, Any], own_file: Path | None) -> Config:
     """A setting that is newer than the run takes its default, which is how things were before."""
-
-    def merged(known: dict[str, Any], stored: dict[str, Any]) -> dict[str, Any]:
-        return known | {
-            name: merged(known.get(name, {}), value)
-            if isinstance(value, dict)
-            else tuple(value)
-            if isinstance(value, list)
-            else value
-            for name, value in stored.items()
-        }
-
-    config = ConfigDict(merged(defaults().to_dict(), settings))
+    config = defaults().unlock()  # The user's own weights have no default.
+    with config.ignore_type():
+        config.update(files.with_tuples(settings))
     if own_file and not own_file.is_file():
         raise UserError(f"There is no config file at {own_file}.")
     config.runtime.definitions = str(own_file or "")  # Never the stored path.
