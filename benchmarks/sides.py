@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.work import FRAMES, SAMPLES, Work
+from jaxda import backend
 
 MATMUL_SIZE, MATMULS = 2048, 4
 
@@ -24,6 +25,8 @@ def jaxda_side(work: Work, seeds: int = 1) -> Side:
     import jax
 
     jax.config.update("jax_num_cpu_devices", seeds)
+    jax.config.update("jax_enable_compilation_cache", False)
+    backend.configure()
     import pandas as pd
 
     from jaxda.data.frontends import FrontEnd
