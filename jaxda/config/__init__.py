@@ -49,7 +49,8 @@ def defaults() -> Config:
             "test_share": 0.2,
             "front_end": "log_spectrum",
             "scaling": "none",
-            "augment": "",  # "noise" adds a noisy copy of the source.
+            # "noise" adds a noisy copy of the source. "speed" plays it up to 4 % fast or slow.
+            "augment": "",
             "shots": 0,  # Target windows of each class whose labels training may use.
             "history": 5,  # Remaining life: the snapshots in a window.
             "balance": False,  # Remaining life: each source life gives equally many windows.

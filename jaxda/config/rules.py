@@ -42,7 +42,7 @@ _RULES: dict[str, Rule] = {
     "data.seconds": _between(0, 60),
     "data.healthy_share": _SHARE,
     "data.target_noise": _between(0, 10**6),
-    "data.augment": _one_of("noise", ""),
+    "data.augment": _one_of("noise", "speed", ""),
     "data.shots": _between(0, 10_000),
     "data.step": _between(0, 10**9),
     "data.target_step": _between(0, 10**9),

@@ -99,7 +99,8 @@ METHODS = {
         CLASSES,
         DOMAIN,
         DISCRIMINATOR
-        | {"weighting": "mass", "instance_weights": True, "target_count": 0, "known_count": False},
+        | {"weighting": "mass", "instance_weights": True, "target_count": 0, "known_count": False}
+        | {"match_softmax": False},
     ),
     "matched": Entry("matched:matched", CLASSES, {"matched": 1.0, "cohesion": 3.0}),
     # Several sources.

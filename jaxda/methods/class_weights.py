@@ -30,6 +30,9 @@ def by_mixtures(setup: Setup, state: State, batch: Batch) -> Array:
         return jnp.ones(setup.objective.classes)
     features = network.embed(setup, state, jnp.concatenate([batch.source, batch.target]))
     logits = network.outputs(setup, state.params["heads"], features)
+    if setup.options.match_softmax:
+        # A class that has moved has smaller logits, which can lie nearer to another class's.
+        logits = jax.nn.softmax(logits)
     options = setup.options.weighting, setup.options.target_count
     of_head = partial(match, *options, batch.labels)
     fused = jax.vmap(of_head)(*jnp.split(logits, [len(batch.source)], 1)).mean(0)

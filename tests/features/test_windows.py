@@ -136,6 +136,27 @@ def test_noise_has_the_share_of_the_power_that_is_asked_for():
     assert (augment.noisy(rng, tone, 1.0, -1) - tone).var() == pytest.approx(0.5, rel=0.05)
 
 
+def test_other_speeds_move_a_tone_and_its_rpm_and_read_nothing_beyond_the_windows():
+    tone = np.sin(2 * np.pi * 200 * np.arange(9000) / 1024).astype("f")[:, None]
+    tone[:100] = tone[8164:] = np.nan  # Held out.
+    windows = pd.DataFrame({"recording": 7, "start": 100 + 128 * np.arange(56), "rpm": 200.0})
+    signals, played = augment.at_other_speeds({7: tone}, windows, 1024)
+    cut = np.array([signals[r][at : at + 1024, 0] for r, at in played[["recording", "start"]].values])
+    assert np.isfinite(cut).all()
+    lines = np.abs(np.fft.rfft(cut)).argmax(1)
+    np.testing.assert_allclose(lines, played["rpm"])
+    assert lines.tolist() == np.resize(range(192, 209, 2), 56).tolist()
+
+
+def test_a_recording_of_one_window_keeps_it_at_every_speed():
+    signals = {row: rng.normal(size=(64, 2)).astype("f") for row in range(9)}
+    windows = pd.DataFrame({"recording": range(9), "start": 0, "label": list("abcdefghi")})
+    played, moved = augment.at_other_speeds(signals, windows, 64)
+    assert list(moved["label"]) == list("abcdefghi") and (moved["start"] == 0).all()
+    assert all(len(played[row]) >= 64 for row in moved["recording"])
+    np.testing.assert_array_equal(played[moved["recording"][8]], signals[8])
+
+
 def test_trends_read_only_the_past_and_ignore_a_units_own_level():
     frames, ages = rng.normal(size=(40, 3)).cumsum(0), np.linspace(0, 1, 40)
     np.testing.assert_allclose(trends(frames[:15], ages[:15]), trends(frames, ages)[:15], atol=1e-6)

@@ -169,7 +169,10 @@ def _fit_source(
     config: Config, front_end: FrontEnd, signals: Signals, windows: pd.DataFrame
 ) -> tuple[FrontEnd, Rows | Segments]:
     """The fitted front end, and the source's windows followed by any noisy copy."""
-    noise = bool(config.data.augment) and not front_end.is_table
+    change = "" if front_end.is_table else config.data.augment
+    if change == "speed":
+        signals, windows = augment.at_other_speeds(signals, windows, front_end.window)
+    noise = change == "noise"
     if front_end.scaling != "standard" and not noise:
         return front_end, for_model(front_end, signals, windows)
     copies = [inputs(front_end, signals, windows, noisy) for noisy in (False, True)[: 1 + noise]]
