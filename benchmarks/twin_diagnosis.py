@@ -9,6 +9,8 @@ from torch.nn import functional
 from benchmarks import twin_losses
 from benchmarks.twin_networks import NETWORKS, Perceptron
 
+FLOOR = 0.02  # MWSAN's least class weight. It has no effect where all classes weigh the same.
+
 
 class Twin(nn.Module):
     def __init__(
@@ -68,8 +70,9 @@ class Twin(nn.Module):
                 self.discriminator(turned)[:, 0],
                 probs[n:].detach() @ self.class_weights,
             )
+            present = self.class_weights[labels] - FLOOR
             sides = (
-                functional.softplus(-logits[:n]) @ of_source,
+                functional.softplus(-logits[:n]) @ present / present.sum(),
                 functional.softplus(logits[n:]) @ of_target,
             )
             terms["domain"] = (sides[0] + sides[1] / of_target.sum()) / 2

@@ -23,28 +23,18 @@ class Extractor(nn.Module):
             for inputs, outputs, kernel in zip((1, *filters), filters, kernels, strict=False)
         )
         self.norms = nn.ModuleList(nn.BatchNorm1d(outputs) for outputs in filters)
-        self.lent = nn.ModuleList(nn.BatchNorm1d(outputs, affine=False) for outputs in filters)
         self.pools = pools
         for pool in pools:
             bins //= pool
         self.gru = nn.GRU(bins * filters[-1], hidden, batch_first=True)
 
-    def forward(self, spectra: Tensor, statistics: str) -> Tensor:
-        """Batch statistics "track" the running ones, or are there to "lend" or to "borrow"."""
+    def forward(self, spectra: Tensor, track: bool) -> Tensor:
+        """Features by batch statistics; `track` also updates the running statistics."""
         batch, history, bins = spectra.shape
         x = spectra.reshape(batch * history, 1, bins)
-        for conv, norm, lent, pool in zip(
-            self.convs, self.norms, self.lent, self.pools, strict=True
-        ):
-            x, held = conv(x), (lent.running_mean, lent.running_var)
-            if statistics == "track":
-                x = norm(x)
-            else:
-                x = functional.batch_norm(
-                    x, *held, norm.weight, norm.bias, statistics == "lend", 1.0
-                )
-            if statistics == "lend":  # PyTorch keeps the unbiased variance.
-                lent.running_var.mul_(1 - x.shape[1] / x.numel())
+        for conv, norm, pool in zip(self.convs, self.norms, self.pools, strict=True):
+            running = (norm.running_mean, norm.running_var) if track else (None, None)
+            x = functional.batch_norm(conv(x), *running, norm.weight, norm.bias, training=True)
             x = functional.max_pool1d(x, pool).relu()  # Same result as ReLU first, on less data.
         _, last = self.gru(x.transpose(1, 2).reshape(batch, history, -1))
         return last[0]
@@ -82,12 +72,12 @@ class Twin:
                 module.compile()
 
     def step(self, source: Tensor, labels: Tensor, target: Tensor) -> dict[str, Tensor]:
-        task = self._task(self.extractor(source, "track"), labels)
+        task = self._task(self.extractor(source, True), labels)
         self._descend(task, "extractor", "heads")
 
         with torch.no_grad():
-            kept = self.extractor(source, "lend")
-        features = self.extractor(target, "borrow")  # One pass serves updates 2 and 3.
+            kept = self.extractor(source, False)
+        features = self.extractor(target, True)  # One pass serves updates 2 and 3.
         apart = self.weights.head_discrepancy * self._discrepancy(features.detach())
         self._descend(self._task(kept, labels) - apart, "heads")
 

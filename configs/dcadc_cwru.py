@@ -20,6 +20,7 @@ PAPER = {
     "data.max_samples": 64_896,  # 500 windows.
     "data.front_end": "image",
     "data.scaling": "minmax",
+    "data.augment": "speed",  # Not in the paper. Without it, two classes can swap places.
     "model.extractor": "double_conv",
     "model.head": (),
     "model.dropout": 0,

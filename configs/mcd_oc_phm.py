@@ -14,7 +14,7 @@ PAPER = {
     "data.name": "phm2012",
     "source": "3",
     "target": "2",
-    "model.statistics": "source",
+    "model.shared_statistics": True,
     "model.squared_discrepancy": True,
     "model.cosine_orthogonality": True,
     "train.schedule": "cosine",
@@ -24,7 +24,7 @@ PAPER = {
 }
 # The most literal reading of the paper. At full size it is unstable, and behind source-only.
 AS_PRINTED = {
-    "model.statistics": "apart",
+    "model.shared_statistics": False,
     "model.squared_discrepancy": False,
     "model.cosine_orthogonality": False,
     "train.schedule": "constant",
@@ -40,9 +40,6 @@ SMALL = {
     "train.learning_rate": 1e-3,
 }
 DEMO = SMALL | {
-    # The simulated conditions differ most in level, which the source's statistics cannot absorb.
-    **AS_PRINTED,
-    "model.shared_statistics": True,
     "data.name": "simulated",
     "compare": True,
     "train.epochs": 8,

@@ -23,6 +23,7 @@ PAPER = {
     "model.head": (),
     "model.dropout": 0.2,
     "model.weighting": "matched",
+    "model.match_softmax": True,  # The paper matches the logits.
     "model.known_count": True,  # As in the paper, it is told how many classes the target has.
     "train.epochs": 100,
     "train.pretrain": 0.3,

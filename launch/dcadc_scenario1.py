@@ -11,6 +11,7 @@ ROWS = {
     "source_only": {"method": "source_only"},
     "cnn": {"method": "source_only", "model.extractor": "cnn"},
     **{name: {"method": name} for name in (*BASELINES, "dcadc")},
+    "dcadc (as printed)": {"data.augment": ""},
     "dcadc (random split)": {"data.split": "random"},  # The paper's: windows overlap across it.
 }
 PUBLISHED = {"dcadc": {"accuracy": {"Mean": 0.998}}}

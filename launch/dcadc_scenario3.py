@@ -13,4 +13,5 @@ def get_sweep(preset: str = "") -> Sweep:
     loads = "123" if preset == "demo" else ("50", "100", "150", "200", "250", "300")
     published = {"dcadc": {"accuracy": {"Mean": 0.9972}}}
     config = load_config(f"dcadc_mfpt:{preset}")
-    return Sweep(config, ROWS, pairs("mfpt", "0", loads), seeds=3, published=published)
+    rows = {name: row for name, row in ROWS.items() if name != "dcadc (as printed)"}
+    return Sweep(config, rows, pairs("mfpt", "0", loads), seeds=3, published=published)

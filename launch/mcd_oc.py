@@ -11,8 +11,6 @@ from jaxda.config_files import load_config
 from jaxda.sweeps import Sweep
 
 TASKS = {f"C{s}{t}": {"source": s, "target": t} for s in "123" for t in "123" if s != t}
-# The baselines of one update take both domains as one batch, as they were tuned.
-SETTINGS = {name: {"model.statistics": "joint"} for name in ("ddc", "dann", "coral", "ddc_oc")}
 MAE = {
     "ddc": (0.179, 0.118, 0.224, 0.212, 0.160, 0.307),
     "dann": (0.120, 0.070, 0.271, 0.227, 0.166, 0.413),
@@ -39,12 +37,10 @@ def get_sweep(preset: str = "") -> Sweep:
         }
         for method in MAE
     }
-    rows = {name: {"method": name} | SETTINGS.get(name, {}) for name in ("source_only", *MAE)}
-    if preset != "demo":  # The demo is as printed already.
-        rows["mcd_oc (as printed)"] = AS_PRINTED
+    rows = {name: {"method": name} for name in ("source_only", *MAE)}
     return Sweep(
         load_config(f"mcd_oc_phm:{preset}"),
-        methods=rows,
+        methods=rows | {"mcd_oc (as printed)": AS_PRINTED},
         tasks=TASKS,
         seeds=3,
         published=published,

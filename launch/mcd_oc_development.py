@@ -6,7 +6,7 @@ Scores are on the target's own x_1 and x_2, so no test bearing steers a choice.
 """
 
 from jaxda.configs.mcd_oc_phm import AS_PRINTED
-from jaxda.launch.mcd_oc import SETTINGS, TASKS
+from jaxda.launch.mcd_oc import TASKS
 
 from jaxda.config import override
 from jaxda.config_files import load_config
@@ -32,12 +32,10 @@ VARIANTS = {
 
 def get_sweep(preset: str = "") -> Sweep:
     methods = {
-        f"{method} {name}".strip(): {"method": method, **SETTINGS.get(method, {}), **changes}
+        f"{method} {name}".strip(): {"method": method, **changes}
         for method, variants in VARIANTS.items()
         for name, changes in variants.items()
     }
-    if preset == "demo":  # It is as printed already.
-        del methods["mcd_oc (as printed)"]
     note = "Development rows: their target labels were used to choose settings."
     config = override(load_config(f"mcd_oc_phm:{preset}"), {"data.test_filter": "split=train"})
     return Sweep(config, methods, TASKS, note=note)

@@ -14,5 +14,6 @@ def get_sweep(preset: str = "") -> Sweep:
     config = load_config(f"mwsan_gearbox:{preset}")
     if preset == "demo":
         return Sweep(config, ROWS, partial_tasks("simulated_gearbox", "01"), seeds=3)
-    config = override(config, {"data.name": "dds"})
+    # The load moves these features far more than a fault does, so each domain is normalised alone.
+    config = override(config, {"data.name": "dds", "model.statistics": "apart"})
     return Sweep(config, ROWS, partial_tasks("dds", ["1", "4"]), seeds=3)

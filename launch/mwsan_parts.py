@@ -12,6 +12,7 @@ ROWS = {
     "one head": {"model.scales": (256,)},
     "no instance weights": {"model.instance_weights": False},
     "no class weights": {"model.weighting": "none"},
+    "matched on logits": {"model.match_softmax": False},
     "count by BIC": {"model.known_count": False},
     "weights mass": {"model.weighting": "mass"},
     "weights inverse": {"model.weighting": "inverse"},

@@ -31,7 +31,6 @@ TINY = {
     "model.head": (8,),
     # Where the demo's config differs from the defaults, so that both give the same experiment.
     **AS_PRINTED,
-    "model.statistics": "joint",
     "train.epochs": 2,
     "train.steps_per_epoch": 3,
     "train.batch_size": 8,

@@ -69,8 +69,8 @@ def defaults() -> Config:
             "head": (128, 32),  # Hidden layers.
             "scales": (),  # One head for each, with that width before the layers of `head`.
             "dropout": 0.5,
-            # What normalises the target in training: a batch of both domains ("joint"), its own
-            # batch ("apart", and for mcd and mcd_oc also "joint"), or the source's ("source").
+            # What normalises the target in training: a batch of both domains ("joint"), or its own
+            # batch ("apart"), which mcd and mcd_oc always take.
             "statistics": "joint",
             "witness": False,  # Weigh each answer against fault lines, or observed degradation.
             "reject": False,  # Also answer "unknown" far from the source's inputs.

@@ -58,7 +58,7 @@ _RULES: dict[str, Rule] = {
     "model.width": (lambda value: 0 < value <= 16, "above 0, up to 16"),
     "model.blocks": _between(1, 8),
     "model.attention": _one_of("last", "between", "none"),
-    "model.statistics": _one_of("joint", "apart", "source"),
+    "model.statistics": _one_of("joint", "apart"),
     "model.scales": _SIZES,
     "model.dropout": _SHARE,
     "model.discriminator": _SIZES,

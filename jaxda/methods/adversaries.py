@@ -55,13 +55,16 @@ def conditional(setup: Setup, weight: Array) -> Term:
     return adversarial(setup, weight, outer_product, weigh)
 
 
-def class_weighted(setup: Setup, weight: Array, instances: bool) -> Term:
-    """A source row has its class's weight. With `instances` a target row has its expected one."""
+def class_weighted(setup: Setup, weight: Array, instances: bool, floor: float = 0) -> Term:
+    """A source row has its class's weight. With `instances` a target row has its expected one.
+
+    A class at the weights' `floor` is left out, or it would slowly be drawn onto the target.
+    """
 
     def weigh(view: View) -> RowWeights:
         assert view.class_weights is not None
         target = view.target.probs @ view.class_weights if instances else None
-        return view.class_weights[view.labels], target
+        return view.class_weights[view.labels] - floor, target
 
     return adversarial(setup, weight, weigh=weigh)
 

@@ -36,7 +36,9 @@ def by_mixtures(setup: Setup, state: State, batch: Batch) -> Array:
     options = setup.options.weighting, setup.options.target_count
     of_head = partial(match, *options, batch.labels)
     fused = jax.vmap(of_head)(*jnp.split(logits, [len(batch.source)], 1)).mean(0)
-    return jnp.maximum(fused / fused.max(), FLOOR)
+    # Half of the last weights stay, so that one bad fit cannot take a class out of training.
+    kept = fused / fused.max() + state.memory
+    return jnp.maximum(kept / kept.max(), FLOOR)
 
 
 def match(weighting: str, count: int, labels: Array, source: Array, target: Array) -> Array:

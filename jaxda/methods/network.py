@@ -7,7 +7,6 @@ from jax import Array
 
 from jaxda.losses.arrays import weighted_mean
 from jaxda.methods.protocol import Setup, State, Tree
-from jaxda.models.layers import LENT
 
 INFERENCE_BATCH = 64
 STATS = "batch_stats"
@@ -31,8 +30,11 @@ def extract(
     setup: Setup, params: Tree, stats: Tree, x: Array, key: Array
 ) -> tuple[list[Array], Tree]:
     """In training: the extractor's layers, features last, and the new running statistics."""
-    layers, changed = _in_training(setup, {"params": params, STATS: stats}, x, key, STATS)
-    return layers, changed.get(STATS, {})
+    reduced = x.astype(jnp.bfloat16) if setup.options.precision == "bfloat16" else x
+    layers, changed = setup.extractor.apply(
+        {"params": params, STATS: stats}, reduced, True, rngs={"dropout": key}, mutable=STATS
+    )
+    return [layer.astype(x.dtype) for layer in jax.tree.leaves(layers)], changed.get(STATS, {})
 
 
 def extract_both(
@@ -42,39 +44,9 @@ def extract_both(
     if setup.options.statistics == "joint":
         layers, stats = extract(setup, params, stats, jnp.concatenate([source, target]), key)
         return [x[: len(source)] for x in layers], [x[len(source) :] for x in layers], stats
-    of_source, moved, lent = extract_source(setup, params, stats, source, key)
-    of_target, own = extract_target(setup, params, stats, target, jax.random.fold_in(key, 1), lent)
+    of_source, _ = extract(setup, params, stats, source, key)
     # Tests are on the target, so they use the statistics that normalised it.
-    return of_source, of_target, moved if setup.options.statistics == "source" else own
-
-
-def extract_source(
-    setup: Setup, params: Tree, stats: Tree, x: Array, key: Array
-) -> tuple[list[Array], Tree, Tree]:
-    """As `extract`, and also the batch's own statistics, for `extract_target`."""
-    layers, changed = _in_training(setup, {"params": params, STATS: stats}, x, key, STATS, LENT)
-    return layers, changed.get(STATS, {}), changed.get(LENT, {})
-
-
-def extract_target(
-    setup: Setup, params: Tree, stats: Tree, x: Array, key: Array, lent: Tree
-) -> tuple[list[Array], Tree]:
-    """As `extract`, but by the `lent` statistics if `model.statistics` is "source"."""
-    variables = {"params": params, STATS: stats}
-    variables |= {LENT: lent} if setup.options.statistics == "source" else {}
-    layers, changed = _in_training(setup, variables, x, key, STATS)
-    return layers, changed.get(STATS, {})
-
-
-def _in_training(
-    setup: Setup, variables: Tree, x: Array, key: Array, *mutable: str
-) -> tuple[list[Array], Tree]:
-    """The extractor's layers, and its `mutable` collections after the pass."""
-    reduced = x.astype(jnp.bfloat16) if setup.options.precision == "bfloat16" else x
-    layers, changed = setup.extractor.apply(
-        variables, reduced, True, rngs={"dropout": key}, mutable=mutable
-    )
-    return [layer.astype(x.dtype) for layer in jax.tree.leaves(layers)], changed
+    return of_source, *extract(setup, params, stats, target, jax.random.fold_in(key, 1))
 
 
 def outputs(setup: Setup, heads: Tree, features: Array, key: Array | None = None) -> Array:

@@ -32,6 +32,6 @@ def dense_lmmd(setup: Setup) -> Method:
 
 
 def mwsan(setup: Setup) -> Method:
-    instances = setup.options.instance_weights
-    adversary = adversaries.class_weighted(setup, setup.weights["domain"], instances)
+    weight, instances = setup.weights["domain"], setup.options.instance_weights
+    adversary = adversaries.class_weighted(setup, weight, instances, class_weights.FLOOR)
     return align(setup, adversary, weigh_classes=partial(class_weights.by_mixtures, setup))

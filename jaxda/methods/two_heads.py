@@ -15,9 +15,8 @@ from jaxda.methods.terms import Term, View, side, strength
 def disagree(setup: Setup, *terms: Term) -> Method:
     """Two heads learn to disagree on the target, and the extractor to reconcile them.
 
-    The domains pass the extractor apart. The target is normalised by the source batch's statistics
-    if `model.statistics` is "source", and otherwise by its own. It moves the running statistics
-    only with `model.shared_statistics`.
+    The domains pass the extractor apart, each normalised by its own batch. The target moves the
+    running statistics only with `model.shared_statistics`.
 
     Args:
         setup: The parts of the method. Its first head is used twice.
@@ -66,10 +65,8 @@ def disagree(setup: Setup, *terms: Term) -> Method:
         extractor, stats = state.params["extractor"], state.batch_stats
 
         # The extractor stands still until the last update, so one target pass serves 2 and 3.
-        source, _, lent = network.extract_source(setup, extractor, stats, batch.source, keys[2])
-        of_target = partial(
-            network.extract_target, setup, stats=stats, x=batch.target, key=keys[3], lent=lent
-        )
+        source, _ = network.extract(setup, extractor, stats, batch.source, keys[2])
+        of_target = partial(network.extract, setup, stats=stats, x=batch.target, key=keys[3])
         target, to_extractor, shared = jax.vjp(of_target, extractor, has_aux=True)
         if setup.options.shared_statistics:
             state = state._replace(batch_stats=shared)

@@ -16,7 +16,6 @@ from jaxda.models.pooling import max_pool
 
 # Uniform within ±1/sqrt(fan in), as in PyTorch, where this field's learning rates were set.
 fan_in_uniform = nn.initializers.variance_scaling(1 / 3, "fan_in", "uniform")
-LENT = "lent"  # The collection in which one batch's statistics are kept for another batch.
 
 
 def _on_cpu() -> bool:
@@ -64,8 +63,7 @@ class ConvBlock(nn.Module):
 
     Pooling runs before normalisation and ReLU. The result is the same, and those two see a fraction
     of the data. In training, the running statistics are updated only if the caller makes
-    `batch_stats` mutable. The batch's statistics go into the collection `LENT` if that is mutable,
-    and if it is given and not mutable, those in it are used instead.
+    `batch_stats` mutable.
 
     Attributes:
         filters: The number of output channels.
@@ -121,13 +119,9 @@ class ConvBlock(nn.Module):
         def normaliser(mean: Array, var: Array) -> tuple[Array, Array]:
             if not train:
                 mean, var = running_mean.value, running_var.value
-            elif not self.is_initializing():
-                if self.is_mutable_collection("batch_stats"):
-                    running_mean.value += (1 - self.momentum) * (mean - running_mean.value)
-                    running_var.value += (1 - self.momentum) * (var - running_var.value)
-                if self.is_mutable_collection(LENT):
-                    self.put_variable(LENT, "moments", (mean, var))
-                mean, var = self.get_variable(LENT, "moments", (mean, var))
+            elif self.is_mutable_collection("batch_stats") and not self.is_initializing():
+                running_mean.value += (1 - self.momentum) * (mean - running_mean.value)
+                running_var.value += (1 - self.momentum) * (var - running_var.value)
             gain = scale * jax.lax.rsqrt(var + self.epsilon)
             return gain, bias - mean * gain
 

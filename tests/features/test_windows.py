@@ -141,7 +141,9 @@ def test_other_speeds_move_a_tone_and_its_rpm_and_read_nothing_beyond_the_window
     tone[:100] = tone[8164:] = np.nan  # Held out.
     windows = pd.DataFrame({"recording": 7, "start": 100 + 128 * np.arange(56), "rpm": 200.0})
     signals, played = augment.at_other_speeds({7: tone}, windows, 1024)
-    cut = np.array([signals[r][at : at + 1024, 0] for r, at in played[["recording", "start"]].values])
+    cut = np.array(
+        [signals[r][at : at + 1024, 0] for r, at in played[["recording", "start"]].values]
+    )
     assert np.isfinite(cut).all()
     lines = np.abs(np.fft.rfft(cut)).argmax(1)
     np.testing.assert_allclose(lines, played["rpm"])
