@@ -54,6 +54,7 @@ def tiny_diagnosis(**changes):
         "data.max_samples": 8192,
         "data.front_end": "bands",
         "data.scaling": "none",
+        "data.augment": "",
         "model.extractor": "dense",
         "model.width": 0.06,
         "model.discriminator": (8,),

@@ -51,8 +51,7 @@ def monitor(found: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
             np.array(list(life["_levels"])), speeds, life["severity"].to_numpy(float)
         )
         stage = stages(health)
-        seconds = LAW.seconds(health, (life["time"] - life["time"].iloc[0]).to_numpy(float))
-        added.loc[life.index, SECONDS] = np.where(stage[:, None] > 0, seconds.round(3), np.nan)
+        added.loc[life.index, SECONDS] = time_left(health, life["time"].to_numpy(float)).round(3)
         added.loc[life.index, "health"] = health.round(2)
         running = life.index[~np.isnan(health)]
         names = np.array(["normal", "degrading", "critical"])
@@ -66,10 +65,14 @@ def monitor(found: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
     return found.join(added)
 
 
-def share_left(health: np.ndarray) -> np.ndarray:
-    """The law as a share of life, for one unit's history. 1 before it degrades."""
-    odds = LAW.seconds(health, np.ones(len(health)))[:, 0]
-    return np.where(stages(health) > 0, odds / (1 + odds), 1)
+def time_left(health: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """The law's `SECONDS` over one unit's history. NaN before it degrades."""
+    return np.where(stages(health)[:, None] > 0, LAW.seconds(health, times - times[0]), np.nan)
+
+
+def share_left(seconds: np.ndarray, ages: np.ndarray) -> np.ndarray:
+    """The first column of `time_left` as a share of life, or 1 where there is none."""
+    return np.nan_to_num(seconds[:, 0] / (seconds[:, 0] + ages), nan=1)
 
 
 def _mark_idle(found: pd.DataFrame, rows: pd.Index) -> None:

@@ -150,6 +150,18 @@ def test_other_speeds_move_a_tone_and_its_rpm_and_read_nothing_beyond_the_window
     assert lines.tolist() == np.resize(range(192, 209, 2), 56).tolist()
 
 
+def test_other_speeds_change_the_source_alone_and_keep_its_labels():
+    plain, varied = (prepare(tiny_diagnosis(data__augment=kind)) for kind in ("", "speed"))
+    np.testing.assert_array_equal(plain.training.labels, varied.training.labels)
+
+    def same(role):
+        return np.isclose(*(role(p).take(np.arange(9)) for p in (plain, varied))).all((1, 2))
+
+    assert same(lambda p: p.training.source).tolist() == (augment.SPEEDS == 1).tolist()
+    assert same(lambda p: p.training.target).all() and same(lambda p: p.test).all()
+    assert same(lambda p: p.validation.windows).all()
+
+
 def test_a_recording_of_one_window_keeps_it_at_every_speed():
     signals = {row: rng.normal(size=(64, 2)).astype("f") for row in range(9)}
     windows = pd.DataFrame({"recording": range(9), "start": 0, "label": list("abcdefghi")})

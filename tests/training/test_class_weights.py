@@ -4,8 +4,10 @@ import pytest
 
 from jaxda.config import override
 from jaxda.config_files import load_config
-from jaxda.methods import class_weights
-from jaxda.runs.blueprint import make_blueprint
+from jaxda.methods import Batch, adversaries, class_weights
+from jaxda.methods.terms import Side, View
+from jaxda.runs.blueprint import make_blueprint, traced_settings
+from tests.support import tiny_diagnosis
 
 
 def test_a_class_that_lies_nearest_to_another_keeps_its_weight_when_matched_one_to_one():
@@ -32,3 +34,35 @@ def test_a_class_that_lies_nearest_to_another_keeps_its_weight_when_matched_one_
 def test_the_number_of_target_classes_follows_the_task_unless_it_is_set(changes, count):
     config = override(load_config("mwsan_gearbox"), changes)
     assert make_blueprint(config, 6).options.target_count == count
+
+
+def tiny_mwsan():
+    config = tiny_diagnosis(method="mwsan", model__extractor="none", model__weighting="matched")
+    blueprint = make_blueprint(override(config, {"model.target_count": 1}), 3)
+    return blueprint.setup(traced_settings(config)), blueprint(traced_settings(config))
+
+
+def test_one_fit_takes_only_half_of_a_class_weight():
+    (_, method), labels = tiny_mwsan(), np.arange(60) % 3
+    source = 8 * np.eye(3, dtype="f")[labels] + np.random.default_rng(0).random((60, 3), "f")
+    batch = Batch(source, labels, source[labels == 2])
+    state, refresh, seen = method.init(jax.random.key(0), batch), jax.jit(method.refresh), []
+    for _ in range(7):
+        state = refresh(state, batch)
+        seen.append(state.memory)
+    absent = np.maximum(0.5 ** np.arange(1, 8), class_weights.FLOOR)
+    np.testing.assert_allclose(seen, np.stack([absent, absent, np.ones(7)], 1), rtol=1e-5)
+
+
+def test_the_adversary_does_not_move_a_class_at_the_floor():
+    floor, labels = class_weights.FLOOR, np.arange(6) % 3
+    term = adversaries.class_weighted(tiny_mwsan()[0], 1.0, True, floor)
+    source, target = np.random.default_rng(0).standard_normal((2, 6, 3), "f")
+
+    def view(x):
+        sides = Side([x], x), Side([target], target)
+        return View(*sides, labels, 1.0, jax.random.key(0), jax.numpy.array([1, floor, 0.5]))
+
+    params = term.init(jax.random.key(1), view(source))
+    moved = np.abs(jax.grad(lambda x: term.loss(params, view(x))[0])(source)).sum(1) > 0
+    assert moved.tolist() == (labels != 1).tolist()

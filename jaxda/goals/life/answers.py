@@ -84,7 +84,7 @@ class Forecaster:
         )
         ages = found[["_seconds"]].to_numpy(float)
         if self._witness:
-            left = np.minimum(left, np.nan_to_num(observed / (observed + ages), nan=1)[:, 0])
+            left = np.minimum(left, health.share_left(observed, ages[:, 0]))
         shares = np.stack([left, *references.bounds(self._card.interval, left)], 1)
         # A share r at age t leaves t r / (1 - r), which says nothing of a unit that seems new.
         with np.errstate(divide="ignore", invalid="ignore"):

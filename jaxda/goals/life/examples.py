@@ -150,5 +150,6 @@ def _by_degradation(recordings: Recordings) -> np.ndarray:
         ]
         none = np.full(len(life), np.nan)
         speeds = life["rpm"].to_numpy(float) if "rpm" in life else none
-        shares.append(health.share_left(health.indicator(np.array(found), speeds, none)))
+        rise, ages = health.indicator(np.array(found), speeds, none), life["time"].to_numpy(float)
+        shares.append(health.share_left(health.time_left(rise, ages), ages))
     return np.concatenate(shares)
