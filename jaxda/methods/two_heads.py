@@ -15,8 +15,9 @@ from jaxda.methods.terms import Term, View, side, strength
 def disagree(setup: Setup, *terms: Term) -> Method:
     """Two heads learn to disagree on the target, and the extractor to reconcile them.
 
-    The domains pass the extractor apart, each normalised by its own batch. The target moves the
-    running statistics only with `model.shared_statistics`.
+    The domains pass the extractor apart, each normalised by its own batch. The running statistics
+    are the source's, both domains' with `model.shared_statistics`, or else the target's with
+    `model.target_statistics`.
 
     Args:
         setup: The parts of the method. Its first head is used twice.
@@ -60,16 +61,17 @@ def disagree(setup: Setup, *terms: Term) -> Method:
         return state, {"task": task}
 
     def step(state: State, batch: Batch, key: Array, progress: Array) -> tuple[State, Metrics]:
+        earlier = state.batch_stats
         state, learned = learn(state, batch, key, progress)
-        keys = jax.random.split(key, 5)
-        extractor, stats = state.params["extractor"], state.batch_stats
+        keys, extractor = jax.random.split(key, 5), state.params["extractor"]
+        stats = state.batch_stats if setup.options.shared_statistics else earlier
 
         # The extractor stands still until the last update, so one target pass serves 2 and 3.
         source, _ = network.extract(setup, extractor, stats, batch.source, keys[2])
         of_target = partial(network.extract, setup, stats=stats, x=batch.target, key=keys[3])
-        target, to_extractor, shared = jax.vjp(of_target, extractor, has_aux=True)
-        if setup.options.shared_statistics:
-            state = state._replace(batch_stats=shared)
+        target, to_extractor, moved = jax.vjp(of_target, extractor, has_aux=True)
+        if setup.options.shared_statistics or setup.options.target_statistics:
+            state = state._replace(batch_stats=moved)
 
         # 2. The heads part on the target while they keep to the source.
         def head_loss(heads: Tree) -> Array:

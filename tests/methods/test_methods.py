@@ -1,13 +1,17 @@
 import dataclasses
 import functools
+import json
 
+import chex
 import jax
 import numpy as np
 import pytest
 
+from jaxda.config import override
+from jaxda.config_files import load_config
 from jaxda.datasets import simulated
 from jaxda.datasets.catalogue import DATASETS
-from jaxda.methods import Batch
+from jaxda.methods import Batch, network
 from jaxda.runs import experiment
 from jaxda.runs.blueprint import make_blueprint, traced_settings
 from jaxda.runs.reading import prepare
@@ -100,6 +104,32 @@ def test_whose_running_statistics_are_kept(method, shared, sees_target):
     _, before = one_step(method, BATCH, shared)
     _, after = one_step(method, BATCH._replace(target=3 * BATCH.target), shared)
     assert identical(before.batch_stats, after.batch_stats) != sees_target
+
+
+def test_target_statistics_are_those_of_the_target_alone():
+    config = tiny(method="mcd_oc", model__target_statistics=True)
+    settings = traced_settings(config) | {"learning_rate": 0.0}  # So the weights stay the same.
+    blueprint, key = make_blueprint(config), jax.random.key(0)
+
+    @jax.jit(compiler_options={"xla_backend_optimization_level": 0})
+    def both(batch):
+        method = blueprint(settings)
+        state = method.init(key, batch)
+        given = state.params["extractor"], state.batch_stats, batch.target, key
+        expected = network.extract(blueprint.setup(settings), *given)[1]
+        return method.step(state, batch, key, 0.5)[0].batch_stats, expected
+
+    chex.assert_trees_all_close(*both(BATCH._replace(target=3 * BATCH.target)), rtol=1e-5)
+
+
+@pytest.mark.slow
+def test_the_demo_beats_source_only_and_ridge_with_every_seed(tmp_path):
+    config = override(load_config("mcd_oc_phm:demo"), {"num_seeds": 5, "runtime.figures": False})
+    results, folder = experiment.run(config, tmp_path)
+    plain = json.loads((folder / "source_only/results.json").read_text())
+    ridge = results["references"]["ridge"]["mae"]
+    for run, other in zip(results["runs"], plain["runs"], strict=True):
+        assert run["metrics"]["mae"] < min(other["metrics"]["mae"], ridge)
 
 
 @pytest.mark.slow
