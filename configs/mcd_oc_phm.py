@@ -14,7 +14,7 @@ PAPER = {
     "data.name": "phm2012",
     "source": "3",
     "target": "2",
-    "model.target_statistics": True,
+    "model.shared_statistics": True,
     "model.squared_discrepancy": True,
     "model.cosine_orthogonality": True,
     "train.schedule": "cosine",
@@ -24,7 +24,7 @@ PAPER = {
 }
 # The most literal reading of the paper. At full size it is unstable, and behind source-only.
 AS_PRINTED = {
-    "model.target_statistics": False,
+    "model.shared_statistics": False,
     "model.squared_discrepancy": False,
     "model.cosine_orthogonality": False,
     "train.schedule": "constant",
@@ -44,6 +44,7 @@ DEMO = SMALL | {
     "compare": True,
     "train.epochs": 8,
     "train.steps_per_epoch": 50,
+    "train.learning_rate": 1e-2,
 }
 
 
