@@ -37,7 +37,8 @@ def by_mixtures(setup: Setup, state: State, batch: Batch) -> Array:
     of_head = partial(match, *options, batch.labels)
     fused = jax.vmap(of_head)(*jnp.split(logits, [len(batch.source)], 1)).mean(0)
     # Half of the last weights stay, so that one bad fit cannot take a class out of training.
-    kept = fused / fused.max() + state.memory
+    is_first = jnp.all(state.memory == 1)
+    kept = fused / fused.max() + jnp.where(is_first, 0, state.memory)
     return jnp.maximum(kept / kept.max(), FLOOR)
 
 

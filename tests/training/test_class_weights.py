@@ -42,16 +42,14 @@ def tiny_mwsan():
     return blueprint.setup(traced_settings(config)), blueprint(traced_settings(config))
 
 
-def test_one_fit_takes_only_half_of_a_class_weight():
+def test_the_first_fit_counts_whole_and_a_later_one_half():
     (_, method), labels = tiny_mwsan(), np.arange(60) % 3
     source = 8 * np.eye(3, dtype="f")[labels] + np.random.default_rng(0).random((60, 3), "f")
-    batch = Batch(source, labels, source[labels == 2])
-    state, refresh, seen = method.init(jax.random.key(0), batch), jax.jit(method.refresh), []
-    for _ in range(7):
-        state = refresh(state, batch)
-        seen.append(state.memory)
-    absent = np.maximum(0.5 ** np.arange(1, 8), class_weights.FLOOR)
-    np.testing.assert_allclose(seen, np.stack([absent, absent, np.ones(7)], 1), rtol=1e-5)
+    first, later = (Batch(source, labels, source[labels == present]) for present in (2, 0))
+    refresh, floor = jax.jit(method.refresh), class_weights.FLOOR
+    state = refresh(method.init(jax.random.key(0), first), first)
+    np.testing.assert_allclose(state.memory, [floor, floor, 1])
+    np.testing.assert_allclose(refresh(state, later).memory, [1, floor, 1 / (1 + floor)], 1e-5)
 
 
 def test_the_adversary_does_not_move_a_class_at_the_floor():
