@@ -36,7 +36,8 @@ def at_other_speeds(
     windows = windows.reset_index(drop=True)
     spans = windows.groupby("recording")["start"].agg(["min", "max"])
     turns = pd.Series(SPEEDS[windows.index % len(SPEEDS)])
-    played, parts = {}, []
+    played: dict[int, np.ndarray] = {}
+    parts = []
     for (row, wanted), own in windows.groupby(["recording", turns]):
         first, last = spans.loc[row]
         stretch = signals[row][first : last + length]
