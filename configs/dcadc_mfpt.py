@@ -15,4 +15,6 @@ def get_config(preset: str = "") -> Config:
         return override(config, {"data.classes": "healthy,inner,outer"})
     # At the recorded 48,828 Hz a window holds under two impacts of the outer race's fault.
     task = {"data.name": "mfpt", "data.sample_rate": 12_207, "source": "0", "target": "300"}
+    # The shortest record's 2 s. With unequal class shares, alignment turns faults into healthy.
+    task |= {"data.max_samples": 24_414}
     return override(config, task | {"data.augment": ""})  # This rig's speed never changes.
