@@ -10,14 +10,17 @@ import sys
 import time
 from unittest import mock
 
+import jax.numpy as jnp
+
 from benchmarks import sides
 from benchmarks.work import PAPERS, work
 from jaxda.models import gru, pooling
 from jaxda.models.convolution import correlate, same_padding
-from jaxda.models.cpu import convolution, first_layer
+from jaxda.models.cpu import convolution, first_layer, gradients
 from jaxda.training import block
 
 ROUNDS, CLEAR = 7, 2  # A form that is twice as fast needs no further rounds.
+STEPS = 4  # In one call, since each call first pays for its memory.
 
 
 def plain_conv(x, weights, stride):
@@ -31,16 +34,12 @@ def plain_conv_pool(x, weights, pool, stride):
 # Each form's place, the plain function that could stand there, and the papers that use it.
 FORMS = {
     "Winograd": (convolution, "_suits_winograd", lambda *_: False, "mcd_oc dcadc mwsan"),
-    "convolution's gradient": (convolution, "_direct", correlate, "mscjacn dense_lmmd"),
-    "patches": (convolution, "by_patches", plain_conv, "dcadc dense_lmmd mwsan"),
+    "convolution's gradient": (gradients, "direct", correlate, "mscjacn dense_lmmd"),
+    "patches": (convolution, "_by_patches", plain_conv, "dcadc dense_lmmd mwsan"),
+    "product's gradient": (gradients, "product", jnp.matmul, "dcadc mscjacn dense_lmmd mwsan"),
     "first layer's statistics": (first_layer, "suits", lambda _: False, "mcd_oc dcadc mscjacn"),
     "first layer's pool": (first_layer, "conv_pool", plain_conv_pool, "mcd_oc"),
-    "pool's gradient": (
-        pooling,
-        "_greatest",
-        lambda pooled: pooled.max(pooling._window_axes(pooled)),
-        "mcd_oc mscjacn mwsan",
-    ),
+    "pool of two": (pooling, "_greater", lambda pairs: pairs.max(2), "mscjacn mwsan"),
     "GRU's gradient": (gru, "_last_state", lambda *arrays: gru._unroll(*arrays)[0], "mcd_oc"),
 }
 
@@ -54,8 +53,8 @@ def compiled(paper: str) -> sides.Side:
 
 def milliseconds(side: sides.Side) -> float:
     began = time.process_time()
-    side.steps(1)
-    return 1e3 * (time.process_time() - began)
+    side.steps(STEPS)
+    return 1e3 * (time.process_time() - began) / STEPS
 
 
 def fastest(ours: sides.Side, other: sides.Side) -> tuple[float, float]:

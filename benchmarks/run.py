@@ -27,8 +27,9 @@ from benchmarks.work import PAPERS, Work, work
 from jaxda.training.limits import usable_cores
 
 TOLERANCE = 1e-6
-TURN_SECONDS = 0.7
 ON_GPU = shutil.which("nvidia-smi") is not None
+# On a CPU each call first pays for its memory, so a turn is nearly as long as a call in training.
+TURN_SECONDS = 0.5 if ON_GPU else 2.5
 GPU_SEEDS, GPU_BLOCK, GPU_PROCESSES = 64, 16, 3
 _side: sides.Side  # That of this worker process.
 

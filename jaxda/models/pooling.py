@@ -1,6 +1,6 @@
 """Pooling over non-overlapping windows, for signals and images with their channels last.
 
-Each pool must stay a reduction, and never become a maximum or a sum over slices of a reshaped
+A long pool must stay a reduction, and never become a maximum or a sum over slices of a reshaped
 array. With 16 or more slices, XLA on a CPU passes the array to one fused kernel twice, once under
 each shape. jax 0.10.2 and 0.11.0 then let that kernel write its result over the array while
 it still reads the slices. tests/training/test_compiled_loop.py looks for such kernels.
@@ -38,32 +38,26 @@ def max_pool(x: Array, size: int) -> Array:
     Returns:
         The maximum of each window.
     """
-    return x if size == 1 else _greatest(pools(x, size))
-
-
-def _window_axes(pooled: Array) -> tuple[int, ...]:
-    return tuple(range(2, pooled.ndim, 2))
+    if size == 1:
+        return x
+    pooled = pools(x, size)
+    if x.ndim == 3 and pooled.shape[2] == 2:
+        return _greater(pooled)
+    return pooled.max(tuple(range(2, pooled.ndim, 2)))
 
 
 @jax.custom_vjp
-def _greatest(pooled: Array) -> Array:
-    return pooled.max(_window_axes(pooled))
+def _greater(pairs: Array) -> Array:
+    """`pairs.max(2)` with no reduction, so that it and its gradient fuse with their neighbours."""
+    return jnp.maximum(pairs[:, :, 0], pairs[:, :, 1])
 
 
-def _share_among_winners(saved: tuple[Array, Array], gradient: Array) -> tuple[Array]:
-    """The gradient of `jnp.max`, in a form that stores fewer arrays of the input's size."""
-    pooled, best = saved
-    axes = _window_axes(pooled)
-    best, gradient = (jnp.expand_dims(x, axes) for x in (best, gradient))
-    won = pooled == best
-    if pooled.size == 2 * best.size:  # Windows of 2: find ties without storing `won`.
-        winners = 1 + (pooled.min(axes, keepdims=True) == best)
-    else:
-        winners = won.sum(axes, pooled.dtype, keepdims=True)
-    return (jnp.where(won, jnp.where(winners > 1, gradient / winners, gradient), 0),)
+def _to_winner(pairs: Array, gradient: Array) -> tuple[Array]:
+    leads = jnp.sign(pairs[:, :, :1] - pairs[:, :, 1:]) * jnp.array([[1], [-1]], pairs.dtype)
+    return ((1 + leads) * gradient[:, :, None] / 2,)
 
 
-_greatest.defvjp(lambda pooled: (best := _greatest(pooled), (pooled, best)), _share_among_winners)
+_greater.defvjp(lambda pairs: (_greater(pairs), pairs), _to_winner)
 
 
 def mean_pool(x: Array, size: int) -> Array:
