@@ -8,13 +8,20 @@ The paper's mean accuracy over six target loads is 99.72 %. Ours is in docs/resu
 from jaxda.config import Config, override
 from jaxda.config_files import load_config
 
+MFPT = {
+    "source": "0",
+    "target": "300",
+    "data.name": "mfpt",
+    # At the recorded 48,828 Hz a window holds under two impacts of the outer race's fault.
+    "data.sample_rate": 12_207,
+    # The shortest record's 2 s. With unequal class shares, alignment turns faults into healthy.
+    "data.max_samples": 24_414,
+    "data.augment": "",  # This rig's speed never changes.
+}
+
 
 def get_config(preset: str = "") -> Config:
     config = load_config(f"dcadc_cwru:{preset}")
     if preset == "demo":
         return override(config, {"data.classes": "healthy,inner,outer"})
-    # At the recorded 48,828 Hz a window holds under two impacts of the outer race's fault.
-    task = {"data.name": "mfpt", "data.sample_rate": 12_207, "source": "0", "target": "300"}
-    # The shortest record's 2 s. With unequal class shares, alignment turns faults into healthy.
-    task |= {"data.max_samples": 24_414}
-    return override(config, task | {"data.augment": ""})  # This rig's speed never changes.
+    return override(config, MFPT)

@@ -13,5 +13,6 @@ def get_sweep(preset: str = "") -> Sweep:
     loads = "123" if preset == "demo" else ("50", "100", "150", "200", "250", "300")
     published = {"dcadc": {"accuracy": {"Mean": 0.9972}}}
     config = load_config(f"dcadc_mfpt:{preset}")
-    rows = {name: row for name, row in ROWS.items() if name != "dcadc (as printed)"}
+    # With no varied speed in the config, that row would repeat dcadc's.
+    rows = {k: row for k, row in ROWS.items() if config.data.augment or k != "dcadc (as printed)"}
     return Sweep(config, rows, pairs("mfpt", "0", loads), seeds=3, published=published)

@@ -55,7 +55,7 @@ DISCRIMINATOR = {"discriminator": (128, 32), "discriminator_dropout": 0.0}
 ORTHOGONALITY, COSINE = {"orthogonality": 1e-4}, {"cosine_orthogonality": False}  # γ
 DISCREPANCY = {"head_discrepancy": 1.0, "feature_discrepancy": 1.0}  # α and β
 # Whose batch statistics tests use, if not the source's, and whether to square the discrepancy.
-TWO_HEADS = {"shared_statistics": False, "target_statistics": False, "squared_discrepancy": False}
+TWO_HEADS = {"shared_statistics": False, "squared_discrepancy": False}
 CLASSES = "classes target"
 ORACLE = "oracle"  # The one method that trains on all of the target's training labels.
 

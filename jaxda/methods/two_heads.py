@@ -16,8 +16,8 @@ def disagree(setup: Setup, *terms: Term) -> Method:
     """Two heads learn to disagree on the target, and the extractor to reconcile them.
 
     The domains pass the extractor apart, each normalised by its own batch. The running statistics
-    are the source's, both domains' with `model.shared_statistics`, or else the target's with
-    `model.target_statistics`.
+    are the source's, or both domains' with `model.shared_statistics`. If `model.statistics` is
+    "apart" they are the target's, as in every other method.
 
     Args:
         setup: The parts of the method. Its first head is used twice.
@@ -32,6 +32,7 @@ def disagree(setup: Setup, *terms: Term) -> Method:
     if any(term.init for term in terms):
         raise ValueError("Terms with networks of their own work with `align` only.")
     setup = setup._replace(heads=setup.heads[:1] * 2)
+    apart = setup.options.statistics == "apart"
 
     def init(key: Array, batch: Batch) -> State:
         return network.start(setup, *network.init(setup, key, batch.source))
@@ -64,13 +65,13 @@ def disagree(setup: Setup, *terms: Term) -> Method:
         earlier = state.batch_stats
         state, learned = learn(state, batch, key, progress)
         keys, extractor = jax.random.split(key, 5), state.params["extractor"]
-        stats = state.batch_stats if setup.options.shared_statistics else earlier
+        stats = earlier if apart else state.batch_stats
 
         # The extractor stands still until the last update, so one target pass serves 2 and 3.
         source, _ = network.extract(setup, extractor, stats, batch.source, keys[2])
         of_target = partial(network.extract, setup, stats=stats, x=batch.target, key=keys[3])
         target, to_extractor, moved = jax.vjp(of_target, extractor, has_aux=True)
-        if setup.options.shared_statistics or setup.options.target_statistics:
+        if apart or setup.options.shared_statistics:
             state = state._replace(batch_stats=moved)
 
         # 2. The heads part on the target while they keep to the source.

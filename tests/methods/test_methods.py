@@ -106,8 +106,9 @@ def test_whose_running_statistics_are_kept(method, shared, sees_target):
     assert identical(before.batch_stats, after.batch_stats) != sees_target
 
 
-def test_target_statistics_are_those_of_the_target_alone():
-    config = tiny(method="mcd_oc", model__target_statistics=True)
+@pytest.mark.parametrize("shared", [False, True])
+def test_two_heads_keep_the_targets_statistics_alone_when_they_are_apart(shared):
+    config = tiny(method="mcd_oc", model__statistics="apart", model__shared_statistics=shared)
     settings = traced_settings(config) | {"learning_rate": 0.0}  # So the weights stay the same.
     blueprint, key = make_blueprint(config), jax.random.key(0)
 
