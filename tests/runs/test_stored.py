@@ -1,7 +1,7 @@
-"""Runs of format 1, written by jaxda 0.2.0 on jax 0.10, open, predict and report the same for ever.
+"""Runs of format 1 open, predict and report the same for ever.
 
 Each zip holds a run or a sweep on simulated data, a few signals, and the predictions and the report
-that that release gave. Never write them again with newer code.
+that its release gave: 0.2.0 on jax 0.10, unless its name has another. Never write one again.
 """
 
 from pathlib import Path
@@ -13,6 +13,7 @@ from jaxda import cli
 from tests.support import unpack
 
 STORED = ("diagnose", "rul", "dcadc", "mscjacn", "dense_lmmd", "mwsan", "mcd_oc", "sweep")
+STORED += ("diagnose_0_3", "rul_0_3")
 
 
 @pytest.fixture(params=STORED)
@@ -35,7 +36,7 @@ def test_it_predicts_the_same(unpacked):
 
 def test_it_reports_the_same(unpacked):
     expected = pd.read_csv("report.csv")
-    # That release let an interval leave its metric's range.
+    # 0.2.0 let an interval leave its metric's range.
     for ends, least in [(["low", "high"], 0), (["gain_low", "gain_high"], -1)]:
         expected[ends] = expected[ends].clip(least, 1)
     assert cli.main(["report", "run", "--output", "report.csv"]) == 0
